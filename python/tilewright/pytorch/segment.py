@@ -1,0 +1,105 @@
+"""A run of FX nodes that is compiled as one program."""
+
+import weakref
+from collections.abc import Collection, Sequence
+
+import torch
+from torch import fx
+
+from tilewright import _core, recording
+from tilewright.arrays import named_bits
+from tilewright.executable import Executable
+from tilewright.pytorch.translate import Translation, Translator, memory_order, value_of
+
+_address = torch.Tensor.data_ptr
+_CPU = torch.device("cpu")
+
+
+def compile_translation(translation: Translation, target: str) -> _core.Executable:
+    core = translation.graph.compile(target)
+    for active in recording.active:
+        active.executables.append(Executable(core))
+    return core
+
+
+def freeze(core: _core.Executable, weights: Sequence[torch.Tensor]) -> _core.Executable:
+    """`weights` are the tensors as the model holds them."""
+    stored = [weight.detach().permute(memory_order(weight)) for weight in weights]
+    return core.freeze([named_bits(weight, "a weight") for weight in stored])
+
+
+def _dense_strides(shape: Sequence[int], order: Sequence[int]) -> list[int]:
+    strides, stride = [0] * len(shape), 1
+    for axis in reversed(order):
+        strides[axis] = stride
+        stride *= max(shape[axis], 1)
+    return strides
+
+
+class Segment:
+    """Takes the sizes, its frozen weights and its other inputs. Dynamo's guards have already
+    checked their types and shapes, so it passes bare addresses."""
+
+    __name__ = "segment"  # FX names the call by this.
+
+    def __init__(
+        self,
+        translator: Translator,
+        nodes: Sequence[fx.Node],
+        outputs: Sequence[fx.Node],
+        frozen: Collection[fx.Node],
+        target: str,
+    ) -> None:
+        orders = [(node, memory_order(value_of(node))) for node in outputs]
+        translation = translator.translate(nodes, orders, frozen)
+        self._core = compile_translation(translation, target)
+        self.weights = [node for node in translation.inputs if node in frozen]
+        self.inputs = [node for node in translation.inputs if node not in frozen]
+
+        stored = (memory_order(value_of(node)) for node in self.inputs)
+        self._permuted = [(i, order) for i, order in enumerate(stored) if order != sorted(order)]
+        self._outputs = [
+            (translator.type_of(value_of(node)).shape, order, value_of(node).dtype)
+            for node, order in orders
+        ]
+        self._layouts: tuple[object, list[tuple[list[int], list[int], torch.dtype]]] = (None, [])
+        self._snapshots: dict[tuple[int, ...], tuple[_core.Executable, object]] = {}
+
+    def __call__(
+        self, sizes: tuple[int, ...], weights: list[torch.Tensor], inputs: list[torch.Tensor]
+    ) -> list[torch.Tensor]:
+        _core.set_thread_count(torch.get_num_threads())
+        for index, order in self._permuted:
+            inputs[index] = inputs[index].permute(order)
+        if not all(map(torch.Tensor.is_contiguous, inputs)):
+            inputs = [tensor.contiguous() for tensor in inputs]
+        outputs = [
+            torch.empty_strided(shape, strides, dtype=dtype, device=_CPU)
+            for shape, strides, dtype in self._layouts_for(sizes)
+        ]
+        core = self._snapshot_of(weights) if weights else self._core
+        core.run_into(sizes, list(map(_address, inputs)), list(map(_address, outputs)))
+        return outputs
+
+    def _layouts_for(
+        self, sizes: tuple[int, ...]
+    ) -> list[tuple[list[int], list[int], torch.dtype]]:
+        known, layouts = self._layouts
+        if known != sizes:
+            layouts = []
+            for formulas, order, dtype in self._outputs:
+                shape = [formula.evaluate(sizes) for formula in formulas]
+                layouts.append((shape, _dense_strides(shape, order), dtype))
+            self._layouts = (sizes, layouts)
+        return layouts
+
+    def _snapshot_of(self, weights: list[torch.Tensor]) -> _core.Executable:
+        """Instances of a model share a graph, so each has its own, for as long as it lives."""
+        key = tuple(map(id, weights))
+        entry = self._snapshots.get(key)
+        if entry is None:
+            snapshots = self._snapshots
+            watchers = [weakref.ref(one, lambda _: snapshots.pop(key, None)) for one in weights]
+            with recording.timed():
+                entry = snapshots[key] = (freeze(self._core, weights), watchers)
+        return entry[0]

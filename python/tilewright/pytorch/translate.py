@@ -1,0 +1,164 @@
+"""FX nodes as the plain graph that the C++ importer reads."""
+
+import operator
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import fx
+from torch.fx.experimental.symbolic_shapes import optimization_hint
+
+from tilewright import _core
+from tilewright.arrays import is_supported
+from tilewright.pytorch.decompositions import LOWERED
+from tilewright.pytorch.sizes import Sizes, UntranslatableError
+
+# What these say is in the type of the node's result.
+_IMPLIED = torch.dtype | torch.device | torch.layout | torch.memory_format
+_NUMBER = int | float | torch.SymInt | torch.SymFloat | torch.SymBool
+
+
+def value_of(node: fx.Node) -> Any:
+    """The fake tensor, symbolic number or tuple that tracing saw."""
+    return node.meta.get("val")
+
+
+def is_tensor(node: fx.Node) -> bool:
+    return isinstance(value_of(node), torch.Tensor)
+
+
+def is_number(node: fx.Node) -> bool:
+    return isinstance(value_of(node), _NUMBER)
+
+
+def memory_order(tensor: torch.Tensor) -> list[int]:
+    """The dimensions from outermost to innermost. Those of size 1 stay where they are."""
+    order = list(range(tensor.ndim))
+    moving = [axis for axis in order if optimization_hint(tensor.shape[axis]) != 1]
+    by_stride = sorted(moving, key=lambda axis: -optimization_hint(tensor.stride(axis)))
+    for slot, axis in zip(moving, by_stride, strict=True):
+        order[slot] = axis
+    return order
+
+
+def _source_of(node: fx.Node) -> tuple[str, int]:
+    """The file and line of the model that made `node`."""
+    frames = re.findall(r'File "(.*)", line (\d+)', node.meta.get("stack_trace") or "")
+    return (frames[-1][0], int(frames[-1][1])) if frames else ("", 0)
+
+
+def describe(node: fx.Node, problem: str) -> str:
+    file, line = _source_of(node)
+    return f"{file}:{line}: " * bool(file) + f"{node.target}: {problem}"
+
+
+def _module_of(node: fx.Node) -> str:
+    stack = list(node.meta.get("nn_module_stack", {}).values())
+    return str(stack[-1][0]) if stack else ""
+
+
+def _arguments_of(node: fx.Node) -> list[Any]:
+    """In the schema's order, with defaults filled in."""
+    assert isinstance(node.target, torch._ops.OpOverload)
+    rest = node.target._schema.arguments[len(node.args) :]
+    return [*node.args, *(node.kwargs.get(one.name, one.default_value) for one in rest)]
+
+
+@dataclass
+class Translation:
+    graph: _core.Graph
+    inputs: list[fx.Node]
+    nodes: list[fx.Node]
+    """Those that are nodes of `graph`, which has none for `getitem`."""
+
+
+class Translator:
+    def __init__(self, sizes: Sizes) -> None:
+        self._sizes = sizes
+        self._types: dict[int, _core.TensorType] = {}
+
+    def type_of(self, tensor: Any) -> _core.TensorType:
+        if known := self._types.get(id(tensor)):
+            return known
+        if not isinstance(tensor, torch.Tensor):
+            raise UntranslatableError(f"it has a value of type {type(tensor).__name__}")
+        dtype = str(tensor.dtype).removeprefix("torch.")
+        if tensor.device.type != "cpu" or tensor.layout != torch.strided or not is_supported(dtype):
+            raise UntranslatableError(f"it has a {tensor.layout} {dtype} tensor on {tensor.device}")
+        shape = [self._sizes.size(size) for size in tensor.shape]
+        return self._types.setdefault(id(tensor), _core.TensorType(dtype, shape))
+
+    def objection(self, node: fx.Node) -> str | None:
+        """Why `node` can't be given to the importer, if it can't."""
+        if str(node.target) not in LOWERED:
+            return "it has no lowering"
+        try:
+            self._argument(_arguments_of(node), None)
+            self._results(node)
+        except UntranslatableError as error:
+            return str(error)
+        return None
+
+    def translate(
+        self,
+        nodes: Sequence[fx.Node],
+        outputs: Sequence[tuple[fx.Node, list[int]]] = (),
+        frozen: Collection[fx.Node] = (),
+        row_major_inputs: Sequence[fx.Node] = (),
+    ) -> Translation:
+        """`nodes` are in order. The tensors that they read from elsewhere become inputs."""
+        inside = set(nodes)
+        read = [source for node in nodes for source in node.all_input_nodes]
+        read += [node for node, _ in outputs]
+        inputs = [*row_major_inputs, *(n for n in read if n not in inside and is_tensor(n))]
+        result = Translation(_core.Graph(), list(dict.fromkeys(inputs)), [])
+
+        ids = {node: index for index, node in enumerate(result.inputs)}
+        for index, node in enumerate(result.inputs):
+            tensor = value_of(node)
+            order = range(tensor.ndim) if index < len(row_major_inputs) else memory_order(tensor)
+            result.graph.add_input(self.type_of(tensor), order, node in frozen)
+
+        count = len(ids)
+        for node in nodes:
+            if node.target is operator.getitem:
+                source, position = node.args
+                assert isinstance(source, fx.Node) and isinstance(position, int)
+                ids[node] = ids[source] + position
+                continue
+            arguments, types = self._argument(_arguments_of(node), ids), self._results(node)
+            result.graph.add_node(
+                str(node.target), arguments, types, _module_of(node), *_source_of(node)
+            )
+            result.nodes.append(node)
+            ids[node] = count
+            count += len(types)
+
+        for node, order in outputs:
+            result.graph.add_output(_core.Value(ids[node]), order)
+        return result
+
+    def _results(self, node: fx.Node) -> list[_core.TensorType | None]:
+        value = value_of(node)
+        if not isinstance(value, tuple | list):
+            return [self.type_of(value)]
+        read = {user.args[1] for user in node.users if user.users}
+        return [self.type_of(one) if index in read else None for index, one in enumerate(value)]
+
+    def _argument(self, value: Any, ids: dict[fx.Node, int] | None) -> Any:
+        if isinstance(value, list | tuple):
+            return [self._argument(element, ids) for element in value]
+        if isinstance(value, fx.Node):
+            if is_number(value):
+                return self._sizes.number(value_of(value))
+            self.type_of(value_of(value))
+            return ids and _core.Value(ids[value])
+        if isinstance(value, _NUMBER):
+            return self._sizes.number(value)
+        if value is None or isinstance(value, _IMPLIED):
+            return None
+        if isinstance(value, str):
+            return value
+        raise UntranslatableError(f"it has an argument of type {type(value).__name__}")

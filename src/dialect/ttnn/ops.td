@@ -1,0 +1,6 @@
+include "dialect/ttnn/base.td"
+include "dialect/ttnn/elementwise.td"
+include "dialect/ttnn/movement.td"
+include "dialect/ttnn/contraction.td"
+include "dialect/ttnn/reduction.td"
+include "dialect/ttnn/fused.td"

@@ -1,0 +1,442 @@
+#include "host/codegen/elementwise.h"
+#include "host/codegen/function.h"
+#include "host/codegen/generators.h"
+
+#include <llvm/ADT/ScopedHashTable.h>
+#include <llvm/ADT/SmallVectorExtras.h>
+
+#include <bit>
+
+namespace tilewright::host {
+namespace {
+
+using Kind = Node::Kind;
+using Body = llvm::function_ref<Values(const Values &)>;
+
+/// Writes a nest. An expression is computed in the outermost loop in which its variables are known,
+/// as a vector if it depends on the vector loop and as a scalar if not.
+class NestWriter {
+public:
+  NestWriter(const Nest &nest, const Machine &machine, const std::string &name,
+             llvm::Module &module)
+      : nest_(nest), lanes_(machine.lanes), f_(module, name, 5), ir_(f_.ir),
+        entry_(ir_.GetInsertBlock()) {
+    for (auto [slot, buffer] : llvm::enumerate(buffersOf(nest))) {
+      llvm::Value *id = ir_.CreateLoad(
+          ir_.getInt32Ty(), ir_.CreateConstGEP1_64(ir_.getInt32Ty(), f_.argument(1), slot));
+      buffers_[buffer] =
+          ir_.CreateLoad(ir_.getPtrTy(), ir_.CreateGEP(ir_.getPtrTy(), f_.argument(0), id));
+    }
+    buffers_[scratchBuffer] = f_.argument(4);
+    for (auto [position, loop] :
+         llvm::enumerate(llvm::ArrayRef(nest.loops).take_front(nest.ranged))) {
+      const auto start = static_cast<int64_t>(2 * position * sizeof(int64_t));
+      ranges_[idOf(loop)] = {f_.loadInteger(f_.argument(3), start),
+                             f_.loadInteger(f_.argument(3), start + sizeof(int64_t))};
+    }
+  }
+
+  void write() {
+    Shape loops = nest_.loops;
+    std::erase_if(loops, [&](const Size &loop) {
+      return loop.isConstant() ||
+             (!nest_.transposed.isConstant() && (loop == nest_.vector || loop == nest_.transposed));
+    });
+    writeLoops(loops);
+  }
+
+private:
+  using Scope = llvm::ScopedHashTableScope<Expr, Lanes>;
+
+  /// What varies from lane to lane.
+  struct Vector {
+    Size loop = 0; ///< Its entry in `variables_` is its first lane.
+    llvm::SmallDenseMap<int, Lanes, 2> values;
+    llvm::Value *mask = nullptr; ///< Null if all lanes count.
+  };
+
+  // Loops.
+
+  std::pair<Lanes, Lanes> rangeOf(const Size &loop) {
+    if (auto given = ranges_.find(idOf(loop)); given != ranges_.end())
+      return given->second;
+    const Lanes extent = index(extentOf(loop));
+    return {f_.integer(0),
+            nest_.limit && loop == nest_.loops.back() ? min(extent, index(*nest_.limit)) : extent};
+  }
+
+  bool mayHaveTail(const Size &loop) const {
+    return extentOf(loop) % lanes_ != 0 ||
+           (ranges_.contains(idOf(loop)) && !nest_.rangesAreAligned) ||
+           (nest_.limit && loop == nest_.loops.back());
+  }
+
+  Lanes laneNumbers(DType type) {
+    llvm::SmallVector<llvm::Constant *> numbers;
+    for (int lane = 0; lane < lanes_; ++lane)
+      numbers.push_back(llvm::ConstantInt::get(registerType(ir_, type), lane));
+    return {&ir_, llvm::ConstantVector::get(numbers), type};
+  }
+
+  llvm::Value *firstLanes(const Lanes &count) {
+    return (laneNumbers(DType::I32) < convert(count, DType::I32)).value;
+  }
+
+  Values with(const Size &variable, const Lanes &value, llvm::function_ref<Values()> body) {
+    const Scope scope(known_);
+    variables_[idOf(variable)] = value;
+    Values result = body();
+    variables_.erase(idOf(variable));
+    return result;
+  }
+
+  Values scalarLoop(const Size &loop, const Values &carried, Body body) {
+    const auto [begin, end] = rangeOf(loop);
+    return f_.loop(begin, end, 1, carried, [&](const Lanes &counter, const Values &values) {
+      return with(loop, counter, [&] { return body(values); });
+    });
+  }
+
+  /// Whole vectors, and then the rest under a mask.
+  Values vectorLoop(const Size &loop, Values carried, Body body) {
+    const auto [begin, end] = rangeOf(loop);
+    auto writeVector = [&](const Lanes &first, llvm::Value *mask, const Values &values) {
+      Vector vector;
+      vector.loop = loop;
+      vector.mask = mask;
+      vector.values[idOf(loop)] = first + laneNumbers(DType::I64);
+      std::swap(vector_, vector);
+      Values result = with(loop, first, [&] { return body(values); });
+      std::swap(vector_, vector);
+      return result;
+    };
+    const Lanes rest = mayHaveTail(loop) ? end - ((end - begin) & (lanes_ - 1)) : end;
+    if (!(lanes_ - 1 - extentOf(loop)).isNonNegative())
+      carried =
+          f_.loop(begin, rest, lanes_, carried, [&](const Lanes &first, const Values &values) {
+            return writeVector(first, nullptr, values);
+          });
+    if (!mayHaveTail(loop))
+      return carried;
+    return f_.branch(
+        rest < end, [&] { return writeVector(rest, firstLanes(end - rest), carried); },
+        [&] { return carried; });
+  }
+
+  void writeLoops(llvm::ArrayRef<Size> loops) {
+    const Scope scope(known_);
+    hoist(nest_.value);
+    if (loops.empty())
+      return nest_.transposed.isConstant() ? store() : writeTransposingLoops();
+    auto inner = [&](const Values &) {
+      writeLoops(loops.drop_front());
+      return Values();
+    };
+    if (loops.front() == nest_.vector)
+      vectorLoop(loops.front(), {}, inner);
+    else
+      scalarLoop(loops.front(), {}, inner);
+  }
+
+  /// The last two loops, in square tiles. Each load that runs along the outer one is read in its
+  /// own direction and turned in registers.
+  void writeTransposingLoops() {
+    const Size &outer = nest_.transposed;
+    const auto [begin, end] = rangeOf(outer);
+    const auto loads = transposableLoads(nest_.value, nest_.vector, outer);
+    f_.loop(begin, end, lanes_, {}, [&](const Lanes &first, const Values &) {
+      const Lanes count = mayHaveTail(outer) ? min(end - first, lanes_) : f_.integer(lanes_);
+      return vectorLoop(nest_.vector, {}, [&](const Values &) {
+        const Values tiles = with(outer, first, [&] {
+          return llvm::map_to_vector<4>(loads,
+                                        [&](Expr load) { return loadTransposed(load, count); });
+        });
+        return f_.loop(f_.integer(0), count, 1, {}, [&](const Lanes &row, const Values &) {
+          return with(outer, first + row, [&] {
+            for (auto [load, tile] : llvm::zip(loads, tiles)) {
+              llvm::Type *type = memoryType(ir_, load->type, lanes_);
+              known_.insert(
+                  load, fromMemory(ir_, ir_.CreateLoad(type, ir_.CreateGEP(type, tile, row.value)),
+                                   load->type));
+            }
+            store();
+            return Values();
+          });
+        });
+      });
+    });
+  }
+
+  /// Gives stack memory that holds a vector for each of the next `count` steps of the transposed
+  /// loop.
+  llvm::Value *loadTransposed(Expr load, const Lanes &count) {
+    llvm::Type *type = memoryType(ir_, load->type, lanes_);
+    llvm::Value *mask = mayHaveTail(nest_.transposed) ? firstLanes(count) : nullptr;
+    const int id = idOf(nest_.vector);
+    const Lanes first = variables_[id], last = rangeOf(nest_.vector).second - 1;
+    Values rows;
+    for (int lane = 0; lane < lanes_; ++lane) {
+      variables_[id] = vector_.mask ? min(first + lane, last) : first + lane;
+      rows.push_back(loadVector(type, addressOf(load), mask));
+    }
+    variables_[id] = first;
+
+    // Each round interleaves rows half the tile apart.
+    llvm::SmallVector<int> low, high;
+    for (int lane = 0; lane < lanes_; ++lane) {
+      low.push_back(lane / 2 + lane % 2 * lanes_);
+      high.push_back(low.back() + lanes_ / 2);
+    }
+    for (int round = 1; round < lanes_; round *= 2) {
+      Values next;
+      for (int row = 0; row < lanes_ / 2; ++row)
+        for (const auto &half : {low, high})
+          next.push_back(ir_.CreateShuffleVector(rows[row], rows[row + lanes_ / 2], half));
+      rows = std::move(next);
+    }
+    llvm::Value *tile = f_.stackMemory(llvm::ArrayType::get(type, lanes_));
+    for (auto [row, value] : llvm::enumerate(rows))
+      ir_.CreateStore(value, ir_.CreateConstGEP1_64(type, tile, row));
+    return tile;
+  }
+
+  // Indices and memory.
+
+  bool varies(Expr node) const {
+    return llvm::any_of(node->variables,
+                        [&](const Size &v) { return vector_.values.contains(idOf(v)); });
+  }
+
+  enum class Lane : uint8_t { First, Each };
+
+  Lanes index(const Size &size, Lane lane = Lane::First) {
+    // Outer loops' terms are added first, so that LLVM can hoist their sum.
+    llvm::SmallVector<std::pair<int, Lanes>> terms;
+    for (const Size::Term &term : size.terms()) {
+      Lanes value = f_.integer(term.coefficient);
+      int depth = -1;
+      for (const Size::Factor &factor : term.factors) {
+        value = value * atom(*factor, lane);
+        for (const Size &variable : variablesOf(Size(factor)))
+          depth = std::max(
+              depth, static_cast<int>(llvm::find(nest_.loops, variable) - nest_.loops.begin()));
+      }
+      terms.emplace_back(depth, value);
+    }
+    llvm::stable_sort(terms, llvm::less_first());
+    Lanes sum = f_.integer(size.offset());
+    for (const auto &term : terms)
+      sum = sum + term.second;
+    return sum;
+  }
+
+  Lanes atom(const Size::Atom &atom, Lane lane) {
+    if (atom.kind == Size::Atom::Kind::Symbol) {
+      const llvm::IRBuilder<>::InsertPointGuard guard(ir_);
+      ir_.SetInsertPoint(entry_, entry_->begin());
+      return f_.loadInteger(f_.argument(2), atom.id * int64_t{sizeof(int64_t)});
+    }
+    if (atom.kind == Size::Atom::Kind::Variable)
+      return lane == Lane::Each && vector_.values.contains(atom.id) ? vector_.values[atom.id]
+                                                                    : variables_.at(atom.id);
+    // Flooring a negative number is complementing it, dividing, and complementing back.
+    const Lanes numerator = index(atom.numerator, lane), divisor = index(atom.divisor, lane);
+    const Lanes sign =
+        atom.numerator.isNonNegative() ? f_.integer(0) : shiftRightArithmetic(numerator, 63);
+    return convert(convert(numerator ^ sign, DType::U64) / convert(divisor, DType::U64),
+                   DType::I64) ^
+           sign;
+  }
+
+  llvm::Value *addressOf(Expr access, Lane lane = Lane::First) {
+    return f_.offset(buffers_.at(access->payload), index(offsetOf(access), lane));
+  }
+
+  /// Whether the lanes of `access` lie side by side.
+  bool isDense(Expr access) const {
+    return isContiguous(access, vector_.loop) &&
+           llvm::none_of(access->variables, [&](const Size &variable) {
+             return variable != vector_.loop && vector_.values.contains(idOf(variable));
+           });
+  }
+
+  llvm::Value *loadVector(llvm::Type *type, llvm::Value *address, llvm::Value *mask) {
+    if (mask)
+      return ir_.CreateMaskedLoad(type, address, llvm::Align(1), mask,
+                                  llvm::Constant::getNullValue(type));
+    return ir_.CreateAlignedLoad(type, address, llvm::Align(1));
+  }
+
+  Lanes load(Expr access) {
+    llvm::Type *type = memoryType(ir_, access->type, varies(access) ? lanes_ : 0);
+    if (!varies(access) || isDense(access))
+      return fromMemory(
+          ir_, loadVector(type, addressOf(access), varies(access) ? vector_.mask : nullptr),
+          access->type);
+    return fromMemory(ir_,
+                      ir_.CreateMaskedGather(type, addressOf(access, Lane::Each), llvm::Align(1),
+                                             vector_.mask, llvm::Constant::getNullValue(type)),
+                      access->type);
+  }
+
+  void store() {
+    const Expr access = nest_.destination;
+    llvm::Value *value = toMemory(emit(nest_.value).spread(varies(access) ? lanes_ : 0));
+    if (varies(access) && !isDense(access))
+      ir_.CreateMaskedScatter(value, addressOf(access, Lane::Each), llvm::Align(1), vector_.mask);
+    else if (vector_.mask)
+      ir_.CreateMaskedStore(value, addressOf(access), llvm::Align(1), vector_.mask);
+    else
+      ir_.CreateAlignedStore(value, addressOf(access), llvm::Align(1));
+  }
+
+  // Expressions.
+
+  /// Computes the parts of `root` that the loops still to come don't change.
+  void hoist(Expr root) {
+    walk(root, [&](Expr node) {
+      const bool ready = llvm::all_of(node->variables,
+                                      [&](const Size &v) { return variables_.contains(idOf(v)); });
+      if (ready)
+        emit(node);
+      return !ready && node->kind != Kind::Guard;
+    });
+  }
+
+  Lanes emit(Expr node) {
+    if (known_.count(node) != 0)
+      return known_.lookup(node);
+    const Lanes value = compute(node);
+    known_.insert(node, value);
+    return value;
+  }
+
+  Lanes compute(Expr node) {
+    switch (node->kind) {
+    case Kind::Constant:
+      if (isFloat(node->type))
+        return Lanes{&ir_, nullptr, node->type}.like(std::bit_cast<double>(node->payload));
+      return {&ir_, ir_.CreateTrunc(ir_.getInt64(node->payload), registerType(ir_, node->type)),
+              node->type};
+    case Kind::Index:
+      return index(node->sizes.front(), Lane::Each);
+    case Kind::Access:
+      return load(node);
+    case Kind::Apply:
+      return emitElementwise(
+          node->opcode, llvm::map_to_vector<3>(node->operands, [&](Expr x) { return emit(x); }),
+          node->type);
+    case Kind::Guard:
+      return guard(node);
+    case Kind::Reduce:
+      return reduce(node);
+    case Kind::Let:
+      return let(node);
+    case Kind::Load:
+      break;
+    }
+    llvm_unreachable("the planner turns every load into an access");
+  }
+
+  Lanes let(Expr node) {
+    const Lanes value = emit(node->operands[1]);
+    const int id = idOf(node->sizes.front());
+    if (varies(node->operands[1]))
+      vector_.values[id] = value;
+    const Values result =
+        with(node->sizes.front(), value, [&] { return Values{emit(node->operands[0]).value}; });
+    vector_.values.erase(id);
+    return {&ir_, result.front(), node->type};
+  }
+
+  Lanes guard(Expr node) {
+    const unsigned lanes = varies(node) ? lanes_ : 0;
+    auto side = [&](int operand) {
+      const Scope scope(known_);
+      return Values{emit(node->operands[operand]).spread(lanes).value};
+    };
+    Lanes signs = f_.integer(0);
+    for (const Size &condition : node->sizes)
+      signs = signs | index(condition, Lane::Each);
+    const Lanes inside = signs >= 0;
+    if (inside.count() == 0)
+      return {
+          &ir_,
+          f_.branch(inside, [&] { return side(0); }, [&] { return side(1); }).front(), node->type};
+
+    // Each side runs under its own mask, and not at all if that is empty: it may have scalar loads.
+    auto masked = [&](int operand, const Lanes &lanesOfSide) -> Lanes {
+      if (node->operands[operand]->kind == Kind::Constant)
+        return emit(node->operands[operand]);
+      llvm::Value *outer = vector_.mask;
+      vector_.mask = outer ? ir_.CreateAnd(outer, lanesOfSide.value) : lanesOfSide.value;
+      const Values value = f_.branch(
+          inside.with(ir_.CreateOrReduce(vector_.mask)), [&] { return side(operand); },
+          [&] {
+            return Values{llvm::Constant::getNullValue(registerType(ir_, node->type, lanes))};
+          });
+      vector_.mask = outer;
+      return {&ir_, value.front(), node->type};
+    };
+    const Lanes a = masked(0, inside);
+    return select(inside, a, masked(1, ~inside));
+  }
+
+  /// If it varies, each lane has its own total. If not, its last loop runs in vectors.
+  Lanes reduce(Expr node) {
+    const bool acrossLanes = !varies(node);
+    Vector outer;
+    if (acrossLanes)
+      std::swap(vector_, outer);
+    auto combine = [&](const Lanes &a, const Lanes &b) {
+      return emitElementwise(node->opcode, {a, b}, node->type);
+    };
+    Lanes total = emit(node->operands[1]).spread(lanes_);
+
+    auto writeLoop = [&](auto &self, llvm::ArrayRef<Size> loops, const Values &carried) -> Values {
+      const Scope scope(known_);
+      hoist(node->operands[0]);
+      if (loops.empty()) {
+        llvm::Value *next = combine(total.with(carried[0]), emit(node->operands[0])).value;
+        return {acrossLanes && vector_.mask ? ir_.CreateSelect(vector_.mask, next, carried[0])
+                                            : next};
+      }
+      auto inner = [&](const Values &values) { return self(self, loops.drop_front(), values); };
+      return acrossLanes && loops.size() == 1 ? vectorLoop(loops.front(), carried, inner)
+                                              : scalarLoop(loops.front(), carried, inner);
+    };
+    total.value = writeLoop(writeLoop, node->sizes, {total.value}).front();
+    if (!acrossLanes)
+      return total;
+
+    std::swap(vector_, outer);
+    for (int half = lanes_ / 2; half > 0; half /= 2) {
+      auto part = [&](int first) {
+        return total.with(
+            ir_.CreateShuffleVector(total.value, llvm::to_vector(llvm::seq(first, first + half))));
+      };
+      total = combine(part(0), part(half));
+    }
+    return total.with(ir_.CreateExtractElement(total.value, uint64_t{0}));
+  }
+
+  const Nest &nest_;
+  const int lanes_;
+  FunctionWriter f_;
+  llvm::IRBuilder<> &ir_;
+  llvm::BasicBlock *entry_;
+  llvm::SmallDenseMap<int64_t, llvm::Value *> buffers_;
+  llvm::SmallDenseMap<int, std::pair<Lanes, Lanes>> ranges_;
+  llvm::SmallDenseMap<int, Lanes> variables_;
+  Vector vector_;
+  llvm::ScopedHashTable<Expr, Lanes> known_;
+};
+
+} // namespace
+
+void generate(const Nest &nest, const Machine &machine, const std::string &name,
+              llvm::Module &module) {
+  NestWriter(nest, machine, name, module).write();
+}
+
+} // namespace tilewright::host

@@ -1,0 +1,124 @@
+#include "host/codegen/function.h"
+#include "host/codegen/generators.h"
+#include "runtime/contraction_step.h"
+
+#include <llvm/IR/IntrinsicsX86.h>
+
+namespace tilewright::host {
+namespace {
+
+class TileWriter {
+public:
+  TileWriter(const Tile &tile, const Machine &machine, const std::string &name,
+             llvm::Module &module)
+      : tile_(tile), f_(module, name, 1), sumType_(widened(tile.element)),
+        stepType_(tile.pairs ? DType::U32 : tile.element), lanes_(machine.lanesOf(sumType_)),
+        vectorType_(registerType(f_.ir, sumType_, lanes_)) {}
+
+  void write() {
+    Values carried(static_cast<size_t>(tile_.rows) * tile_.vectors,
+                   llvm::Constant::getNullValue(vectorType_));
+    carried.push_back(pointer(offsetof(TileArguments, right)));
+    carried.push_back(pointer(offsetof(TileArguments, prefetch)));
+    carried =
+        f_.loop(f_.integer(0), integer(offsetof(TileArguments, taps)), 1, carried,
+                [&](const Lanes &tap, const Values &values) { return writeTap(tap, values); });
+    carried.pop_back_n(2);
+
+    // Each chunk is summed from zero and then added, which keeps a long sum's error small.
+    llvm::Value *sums = pointer(offsetof(TileArguments, sums));
+    const Lanes stride = integer(offsetof(TileArguments, sumsStride));
+    auto store = [&](bool accumulate) {
+      for (auto [position, value] : llvm::enumerate(carried)) {
+        const auto [row, vector] = std::div(static_cast<int>(position), tile_.vectors);
+        llvm::Value *place = f_.offset(sums, stride * row + vector * lanes_ * byteWidth(sumType_));
+        f_.ir.CreateStore(accumulate ? f_.ir.CreateFAdd(f_.ir.CreateLoad(vectorType_, place), value)
+                                     : value,
+                          place);
+      }
+      return Values();
+    };
+    f_.branch(
+        integer(offsetof(TileArguments, accumulate)) != 0, [&] { return store(true); },
+        [&] { return store(false); });
+  }
+
+private:
+  Lanes integer(size_t field) {
+    return f_.loadInteger(f_.argument(0), static_cast<int64_t>(field));
+  }
+  llvm::Value *pointer(size_t field) {
+    return f_.loadPointer(f_.argument(0), static_cast<int64_t>(field));
+  }
+
+  Lanes load(llvm::Value *place, unsigned lanes) {
+    return fromMemory(
+        f_.ir, f_.ir.CreateAlignedLoad(memoryType(f_.ir, stepType_, lanes), place, llvm::Align(1)),
+        stepType_);
+  }
+
+  llvm::Value *addProduct(llvm::Value *sum, const Lanes &a, const Lanes &b) {
+    if (!tile_.pairs)
+      return multiplyAdd(a, b, a.with(sum)).value;
+    llvm::Type *halves = llvm::FixedVectorType::get(f_.ir.getBFloatTy(), 2 * lanes_);
+    return f_.ir.CreateIntrinsic(
+        vectorType_, llvm::Intrinsic::x86_avx512bf16_dpbf16ps_512,
+        {sum, f_.ir.CreateBitCast(a.value, halves), f_.ir.CreateBitCast(b.value, halves)});
+  }
+
+  /// `carried` is the sums, then where the right operand and the prefetch have got to.
+  Values writeTap(const Lanes &tap, Values carried) {
+    llvm::IRBuilder<> &ir = f_.ir;
+    Values rows;
+    for (int row = 0; row < tile_.rows; ++row) {
+      llvm::Value *entry =
+          f_.offset(pointer(offsetof(TileArguments, rows)),
+                    integer(offsetof(TileArguments, rowStride)) * row + tap * sizeof(int64_t));
+      const Lanes offset = f_.loadInteger(entry, 0);
+      rows.push_back(ir.CreateSelect((offset < 0).value, pointer(offsetof(TileArguments, zeros)),
+                                     f_.offset(pointer(offsetof(TileArguments, left)), offset)));
+    }
+    const Lanes leftStride = integer(offsetof(TileArguments, leftStride));
+    const Lanes rightStride = integer(offsetof(TileArguments, rightStride));
+    const Lanes prefetchSpacing = integer(offsetof(TileArguments, prefetchSpacing));
+    const Lanes prefetchStride = integer(offsetof(TileArguments, prefetchStride));
+
+    auto writeStep = [&](const Lanes &step, Values values) {
+      llvm::Value *&right = values.end()[-2], *&prefetch = values.back();
+      llvm::SmallVector<Lanes> vectors;
+      for (int vector = 0; vector < tile_.vectors; ++vector) {
+        vectors.push_back(load(
+            f_.offset(right, f_.integer(int64_t{vector} * lanes_ * byteWidth(stepType_))), lanes_));
+        // A read, of data, into the second-level cache.
+        ir.CreateIntrinsic(llvm::Intrinsic::prefetch, {ir.getPtrTy()},
+                           {f_.offset(prefetch, prefetchSpacing * vector), ir.getInt32(0),
+                            ir.getInt32(2), ir.getInt32(1)});
+      }
+      llvm::Value **sum = values.begin();
+      for (llvm::Value *row : rows) {
+        const Lanes scalar = load(f_.offset(row, step * leftStride), 0).spread(lanes_);
+        for (const Lanes &vector : vectors)
+          *sum = addProduct(*sum, scalar, vector), ++sum;
+      }
+      right = f_.offset(right, rightStride);
+      prefetch = f_.offset(prefetch, prefetchStride);
+      return values;
+    };
+    return f_.loop(f_.integer(0), integer(offsetof(TileArguments, depth)), 1, carried, writeStep);
+  }
+
+  const Tile &tile_;
+  FunctionWriter f_;
+  DType sumType_, stepType_;
+  int lanes_;
+  llvm::Type *vectorType_;
+};
+
+} // namespace
+
+void generate(const Tile &tile, const Machine &machine, const std::string &name,
+              llvm::Module &module) {
+  TileWriter(tile, machine, name, module).write();
+}
+
+} // namespace tilewright::host

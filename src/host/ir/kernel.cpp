@@ -1,0 +1,70 @@
+#include "host/ir/kernel.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include <sstream>
+
+namespace tilewright::host {
+
+bool isContiguous(Expr access, const Size &variable) {
+  return variable.isConstant() ||
+         strideOf(offsetOf(access), variable) == Size(byteWidth(access->type));
+}
+
+llvm::SmallVector<Expr> transposableLoads(Expr value, const Size &vector, const Size &along) {
+  llvm::SmallVector<Expr> loads;
+  walk(value, [&](Expr node) {
+    if (node->kind == Node::Kind::Access && node->uses(vector) && node->uses(along) &&
+        !isContiguous(node, vector) && isContiguous(node, along))
+      loads.push_back(node);
+    return node->kind == Node::Kind::Apply;
+  });
+  return loads;
+}
+
+std::vector<int32_t> buffersOf(const Nest &nest) {
+  std::vector<int32_t> buffers;
+  for (const Expr root : {nest.destination, nest.value})
+    for (const Expr access : findAll(root, Node::Kind::Access))
+      if (access->payload != scratchBuffer && !llvm::is_contained(buffers, access->payload))
+        buffers.push_back(static_cast<int32_t>(access->payload));
+  return buffers;
+}
+
+std::string signatureOf(const Nest &nest) {
+  std::ostringstream text;
+  llvm::DenseMap<int, int> numbers;
+  auto write = [&](const Size &size) {
+    text << size.substitute([&](const Size::Atom &atom) -> std::optional<Size> {
+      if (atom.kind != Size::Atom::Kind::Variable)
+        return std::nullopt;
+      const auto [entry, isNew] = numbers.try_emplace(atom.id, numbers.size());
+      if (isNew)
+        text << '<' << atom.extent << '>';
+      return Size::variable(entry->second, atom.extent);
+    }) << ',';
+  };
+  llvm::for_each(nest.loops, write);
+  text << '|' << nest.ranged << nest.rangesAreAligned << nest.limit.has_value();
+  llvm::for_each(std::array{nest.limit.value_or(0), nest.vector, nest.transposed}, write);
+
+  const std::vector<int32_t> buffers = buffersOf(nest);
+  llvm::DenseMap<Expr, int> names;
+  auto nameOf = [&](Expr node) { return names.try_emplace(node, names.size()).first->second; };
+  for (const Expr root : {nest.destination, nest.value})
+    walk(root, [&](Expr node) {
+      const bool isBuffer = node->kind == Node::Kind::Access && node->payload != scratchBuffer;
+      text << '\n'
+           << nameOf(node) << '=' << static_cast<int>(node->kind) << node->type << ' '
+           << static_cast<int>(node->opcode) << ' '
+           << (isBuffer ? llvm::find(buffers, node->payload) - buffers.begin() : node->payload)
+           << ' ';
+      llvm::for_each(node->sizes, write);
+      for (const Expr operand : node->operands)
+        text << '%' << nameOf(operand);
+      return true;
+    });
+  return text.str();
+}
+
+} // namespace tilewright::host

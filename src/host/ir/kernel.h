@@ -1,0 +1,50 @@
+#pragma once
+
+#include "host/ir/expression.h"
+
+#include <string>
+
+namespace tilewright::host {
+
+/// Loops around one store: what the code generator takes.
+struct Nest {
+  std::string name;
+  Shape loops;      ///< Variables, outermost first.
+  Expr destination; ///< An access.
+  Expr value;
+
+  /// The innermost loop stops here if this is less than its extent.
+  std::optional<Size> limit;
+  std::optional<Shape> rowVariables; ///< As a stage's.
+  Size serial = 0;                   ///< As a stage's.
+
+  // The schedule.
+  int ranged = 0; ///< So many leading loops run over a range that the caller gives.
+  /// The caller's ranges begin at multiples of the vector's length.
+  bool rangesAreAligned = true;
+  Size vector =
+      0; ///< The loop that runs in vectors. Reductions outside it have vectors of their own.
+  /// The loop just outside the vector loop, if loads that run along it are to be transposed in
+  /// tiles.
+  Size transposed = 0;
+};
+
+inline const Size &offsetOf(Expr access) { return access->sizes.front(); }
+/// Whether steps of `variable` take `access` to neighbouring elements. A loop of one step does.
+bool isContiguous(Expr access, const Size &variable);
+/// The loads that a nest could read along `along` and turn to run along `vector`.
+llvm::SmallVector<Expr> transposableLoads(Expr value, const Size &vector, const Size &along);
+
+/// The buffers that a nest names, in the order of its arguments.
+std::vector<int32_t> buffersOf(const Nest &nest);
+/// Equal for nests that have the same code.
+std::string signatureOf(const Nest &nest);
+
+/// One variant of the tile kernel.
+struct Tile {
+  DType element;
+  bool pairs; ///< A step takes two bf16 values of depth, through a dot-product instruction.
+  int rows, vectors;
+};
+
+} // namespace tilewright::host

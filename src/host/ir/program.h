@@ -1,0 +1,58 @@
+#pragma once
+
+#include "host/ir/expression.h"
+#include "runtime/plan.h"
+
+#include <deque>
+
+namespace tilewright::host {
+
+/// `result[batch, row, column] = sum over tap and depth of left * right`.
+struct Contraction {
+  struct Operand {
+    int stage;
+    Shape index;
+    Shape conditions; ///< Where one is negative, the operand is zero.
+  };
+  Size batch, row, column, tap, depth; ///< Variables.
+  Operand left, right;
+};
+
+/// One tensor of the program, defined element by element. Every op becomes one or a few.
+struct Stage {
+  TensorType type;
+  Shape axes; ///< A variable for each dimension.
+  /// The element at `axes`. Null for a contraction, and for what is in memory already.
+  Expr body = nullptr;
+  std::optional<Contraction> contraction;
+  /// For an argument, a literal or an output: where it lies.
+  std::optional<Buffer> place;
+  /// Fails the run unless its one element is true.
+  std::optional<CheckStep> check;
+  std::string name; ///< Of the op that made it.
+
+  bool stored = false;   ///< Never inlined into its readers.
+  bool rowMajor = false; ///< Its layout is not the planner's to choose.
+  /// An operand of a contraction. It is stored unless it turns out to be a view that will serve.
+  bool operand = false;
+  /// A scan: the body reads this same stage, one step back along this variable.
+  Size serial = 0;
+
+  // Set by fusion.
+  bool live = false;
+  bool constant = false; ///< Depends on weights and literals alone.
+  /// If the body holds a statistic of each row: the variables that tell rows apart. Their loops go
+  /// outside the others, so that it is computed once a row.
+  std::optional<Shape> rowVariables;
+
+  Size elements() const { return product(type.shape); }
+};
+
+/// Stages in an order in which each reads only earlier ones.
+struct Program {
+  Pool pool;
+  std::deque<Stage> stages;
+  Plan plan; ///< Its signature, literals and requirements. The planner adds the steps.
+};
+
+} // namespace tilewright::host

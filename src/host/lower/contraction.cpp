@@ -1,0 +1,163 @@
+#include "host/lower/stages.h"
+
+namespace tilewright::host {
+namespace {
+
+/// With fewer channels than this, a tap is too short for the tile kernel's loop.
+constexpr int64_t fewChannels = 16;
+
+/// The type in which operands are multiplied: their own, if the tile kernel's sums then hold the
+/// result.
+DType operandType(DType operand, DType result) {
+  return operand == result || widened(operand) == result ? operand : result;
+}
+
+/// The image's index for one tap of the window at `position`, which is a batch and coordinates.
+Contraction::Operand windowed(StageId image, const Shape &shape, llvm::ArrayRef<Window> windows,
+                              const Shape &position, const Shape &tap, const Size &channel) {
+  Contraction::Operand operand{image, {position[0]}, {}};
+  for (auto [axis, window] : llvm::enumerate(windows))
+    operand.index.push_back(
+        windowSource(window, shape[axis + 1], position[axis + 1], tap[axis], operand.conditions));
+  operand.index.push_back(channel);
+  return operand;
+}
+
+Shape sizesOf(llvm::ArrayRef<Window> windows) {
+  Shape sizes;
+  for (const Window &window : windows)
+    sizes.push_back(window.size);
+  return sizes;
+}
+
+} // namespace
+
+StageId StageBuilder::asOperand(StageId x) {
+  const StageId copy = define(shape(x), [&](const Shape &index) { return load(x, index); });
+  (*this)[copy].operand = true;
+  return copy;
+}
+
+StageId StageBuilder::contract(Contraction contraction, DType element) {
+  const Shape axes{contraction.batch, contraction.row, contraction.column};
+  const Shape to = extentsOf(axes);
+  if (product(to) * extentOf(contraction.tap) * extentOf(contraction.depth) == 0)
+    return define(to, [&](const Shape &) { return pool.zero(widened(element)); });
+  for (Contraction::Operand *operand : {&contraction.left, &contraction.right})
+    operand->stage = asOperand(operand->stage);
+  return add({.type = {widened(element), to}, .axes = axes, .contraction = std::move(contraction)});
+}
+
+StageId StageBuilder::matmul(StageId a, StageId b, DType result) {
+  const DType element = operandType(dtype(a), result);
+  a = convert(a, element);
+  b = convert(b, element);
+  Shape to = shape(a);
+  const Size depth = pool.variable(std::exchange(to.back(), shape(b).back()));
+  const Shape batchShape(to.begin(), to.end() - 2);
+  if (!isFloat(element))
+    return define(to, [&](const Shape &index) {
+      Shape left = index, right = index;
+      left.back() = right.end()[-2] = depth;
+      const Expr term = pool.apply(Opcode::Multiply, {load(a, left), load(b, right)});
+      return pool.reduce(Opcode::Add, {depth}, term, pool.zero(element));
+    });
+
+  Contraction c{.batch = pool.variable(product(batchShape)),
+                .row = pool.variable(to.end()[-2]),
+                .column = pool.variable(to.back()),
+                .depth = depth};
+  const Shape batch = delinearize(c.batch, batchShape);
+  c.left = {a, join(batch, Shape{c.row, depth}), {}};
+  c.right = {b, join(batch, Shape{depth, c.column}), {}};
+  return convert(reshape(contract(c, element), to), result);
+}
+
+StageId StageBuilder::convolve(StageId image, StageId kernel, llvm::ArrayRef<Window> windows,
+                               int64_t groups, DType result) {
+  const DType element = operandType(dtype(image), result);
+  image = convert(image, element);
+  kernel = convert(kernel, element);
+  const Size outputs = shape(kernel)[0], channels = shape(kernel)[1];
+  Shape positions{shape(image)[0]};
+  for (const Window &window : windows)
+    positions.push_back(window.positions(shape(image)[positions.size()]));
+  const Shape to = join(positions, Shape{outputs});
+
+  if (!isFloat(element) || (channels == 1 && groups > 1))
+    return convert(convolveInLoops(image, kernel, windows, groups, to), result);
+  if (groups == 1 && channels.isConstant() && channels.offset() < fewChannels && !windows.empty() &&
+      windows.back().size != 1 && windows.back().dilation == 1 && product(to) * channels != 0)
+    return convert(reshape(convolveWideRows(image, kernel, windows), to), result);
+
+  Contraction c{.batch = pool.variable(groups),
+                .row = pool.variable(product(positions)),
+                .column = pool.variable(outputs / groups),
+                .tap = pool.variable(product(sizesOf(windows))),
+                .depth = pool.variable(channels)};
+  const Shape tap = delinearize(c.tap, sizesOf(windows));
+  c.left = windowed(image, shape(image), windows, delinearize(c.row, positions), tap,
+                    c.batch * channels + c.depth);
+  c.right = {kernel, join(Shape{c.batch * (outputs / groups) + c.column, c.depth}, tap), {}};
+  return convert(reshape(transpose(contract(c, element), {1, 0, 2}), to), result);
+}
+
+/// For few channels. In a padded image, a whole row of the window is contiguous, and is one tap.
+StageId StageBuilder::convolveWideRows(StageId image, StageId kernel,
+                                       llvm::ArrayRef<Window> windows) {
+  // An even depth lets bf16 go in pairs.
+  const DType element = dtype(image);
+  const Size spare = element == DType::BF16 ? shape(kernel)[1] % 2 : 0,
+             channels = shape(kernel)[1] + spare;
+  Shape low{0}, high{0}, positions{shape(image)[0]};
+  Axes interior{0};
+  for (const Window &window : windows) {
+    low.push_back(window.low);
+    high.push_back(window.high);
+    interior.push_back(window.inputDilation - 1);
+    positions.push_back(window.positions(shape(image)[positions.size()]));
+  }
+  const StageId padded = pad(image, pool.zero(element), join(low, Shape{0}),
+                             join(high, Shape{spare}), join(interior, Axes{0}));
+  (*this)[padded].stored = (*this)[padded].rowMajor = true;
+  Shape kernelHigh(shape(kernel).size(), 0);
+  kernelHigh[1] = spare;
+  kernel = pad(kernel, pool.zero(element), Shape(kernelHigh.size(), 0), kernelHigh,
+               Axes(kernelHigh.size()));
+
+  const Shape outer = sizesOf(windows.drop_back());
+  Contraction c{.row = pool.variable(product(positions)),
+                .column = pool.variable(shape(kernel)[0]),
+                .tap = pool.variable(product(outer)),
+                .depth = pool.variable(windows.back().size * channels)};
+  const Shape tap = join(delinearize(c.tap, outer), Shape{c.depth / channels});
+  Shape index = delinearize(c.row, positions);
+  for (auto [axis, window] : llvm::enumerate(windows))
+    index[axis + 1] = index[axis + 1] * window.stride + tap[axis] * window.dilation;
+  c.left = {padded, join(index, Shape{c.depth % channels}), {}};
+  c.right = {kernel, join(Shape{c.column, c.depth % channels}, tap), {}};
+  return contract(c, element);
+}
+
+/// For depthwise convolutions, which have no depth to make tiles of, and for integers.
+StageId StageBuilder::convolveInLoops(StageId image, StageId kernel, llvm::ArrayRef<Window> windows,
+                                      int64_t groups, const Shape &to) {
+  const DType sums = widened(dtype(image));
+  const Size channels = shape(kernel)[1];
+  // With its output channels last, the kernel runs along the same vectors as the image.
+  kernel = transpose(kernel, join(axisRange(std::ssize(windows), 2), Axes{1, 0}));
+  (*this)[kernel].stored = (*this)[kernel].rowMajor = true;
+  return define(to, [&](const Shape &index) {
+    const Shape tap = pool.variables(sizesOf(windows));
+    const Size channel = pool.variable(channels), group = index.back() / (to.back() / groups);
+    const Contraction::Operand source =
+        windowed(image, shape(image), windows, index, tap, group * channels + channel);
+    const Expr pixel = pool.guard(source.conditions, pool.convert(load(image, source.index), sums),
+                                  pool.zero(sums));
+    const Expr weight = pool.convert(load(kernel, join(tap, Shape{channel, index.back()})), sums);
+    return pool.reduce(Opcode::Add, join(tap, Shape{channel}),
+                       pool.apply(Opcode::Multiply, {pixel, weight}), pool.zero(sums));
+  });
+}
+
+} // namespace tilewright::host

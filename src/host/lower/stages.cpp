@@ -1,0 +1,50 @@
+#include "host/lower/stages.h"
+
+namespace tilewright::host {
+
+StageId StageBuilder::add(Stage stage) {
+  if (stage.axes.empty())
+    stage.axes = pool.variables(stage.type.shape);
+  stage.name = name;
+  for (const Size &size : stage.type.shape)
+    requireNonNegative(size, "a dimension must not be negative");
+  program_.stages.push_back(std::move(stage));
+  return static_cast<StageId>(program_.stages.size()) - 1;
+}
+
+StageId StageBuilder::define(const Shape &shape, llvm::function_ref<Expr(const Shape &)> element) {
+  const Shape axes = pool.variables(shape);
+  Expr body = element(axes);
+  if (product(shape) == 0) // Its variables have no value, so its formulas mean nothing.
+    body = pool.zero(body->type);
+  return add({.type = {body->type, shape}, .axes = axes, .body = body});
+}
+
+Expr StageBuilder::loadBroadcast(StageId id, const Shape &index) {
+  Shape trailing(index.end() - std::ssize(shape(id)), index.end());
+  for (auto [coordinate, size] : llvm::zip(trailing, shape(id)))
+    if (size == 1)
+      coordinate = 0;
+  return load(id, trailing);
+}
+
+void StageBuilder::requireNonNegative(const Size &size, const std::string &rule) {
+  if (size.isNonNegative() || !required_.insert(message(size)).second)
+    return;
+  pool.noteSymbols(size);
+  program_.plan.requirements.push_back({size, message(place, rule, " (", size, " >= 0)")});
+}
+
+Size windowSource(const Window &window, const Size &size, const Size &position, const Size &tap,
+                  Shape &conditions) {
+  const Size at = position * window.stride + tap * window.dilation - window.low;
+  if (!(0 - window.low).isNonNegative())
+    conditions.push_back(at);
+  if (!(0 - window.high).isNonNegative())
+    conditions.push_back((size - 1) * window.inputDilation - at);
+  if (window.inputDilation > 1)
+    conditions.push_back(0 - at % window.inputDilation);
+  return at / window.inputDilation;
+}
+
+} // namespace tilewright::host

@@ -1,0 +1,79 @@
+#pragma once
+
+#include "dialect/shape_rules.h"
+#include "host/ir/program.h"
+
+#include <set>
+
+namespace tilewright::host {
+
+/// A stage, by its position in the program.
+using StageId = int;
+
+/// Defines the tensor ops of both dialects as stages. Their operands are already verified.
+class StageBuilder {
+public:
+  explicit StageBuilder(Program &program) : pool(program.pool), program_(program) {}
+
+  Stage &operator[](StageId id) { return program_.stages[id]; }
+  const Shape &shape(StageId id) { return (*this)[id].type.shape; }
+  DType dtype(StageId id) { return (*this)[id].type.dtype; }
+
+  StageId add(Stage stage);
+  /// The tensor of `shape` whose element at an index is `element(index)`.
+  StageId define(const Shape &shape, llvm::function_ref<Expr(const Shape &)> element);
+  Expr load(StageId id, const Shape &index) { return pool.load(dtype(id), id, index); }
+  /// `id` at the trailing part of `index`, with dimensions of size 1 stretched.
+  Expr loadBroadcast(StageId id, const Shape &index);
+  Expr identity(Opcode combiner, DType type);
+  /// Has each run check that `size` is not negative, unless that is known.
+  void requireNonNegative(const Size &size, const std::string &rule);
+
+  // movement.cpp
+  StageId convert(StageId x, DType type);
+  StageId reshape(StageId x, const Shape &to);
+  StageId transpose(StageId x, const Axes &permutation);
+  StageId repeat(StageId x, const Shape &to);
+  StageId reverse(StageId x, const Axes &axes);
+  StageId slice(StageId x, const Shape &starts, const Axes &strides, const Shape &to);
+  StageId concatenate(std::vector<StageId> parts, int64_t axis, const Shape &to);
+  StageId pad(StageId x, Expr value, const Shape &low, const Shape &high, const Axes &interior);
+  /// `body(starts)`, where each start is the run-time value clamped so that `sizes` fit in `x`.
+  /// A null value is 0.
+  Expr withStarts(StageId x, const Shape &sizes, llvm::ArrayRef<Expr> values,
+                  llvm::function_ref<Expr(const Shape &)> body);
+
+  // reduction.cpp. Without `initial`, they start from the combiner's identity.
+  StageId reduce(StageId x, Opcode combiner, const Axes &axes, Expr initial = nullptr);
+  StageId reduceWindow(StageId x, Opcode combiner, llvm::ArrayRef<Window> windows,
+                       Expr initial = nullptr);
+  StageId scan(StageId x, Opcode combiner, int64_t axis);
+
+  // contraction.cpp
+  /// `[batch..., M, K]` by `[batch..., K, N]`.
+  StageId matmul(StageId a, StageId b, DType result);
+  /// The image and the result have channels last, and the kernel is OIHW.
+  StageId convolve(StageId image, StageId kernel, llvm::ArrayRef<Window> windows, int64_t groups,
+                   DType result);
+
+  Pool &pool;
+  std::string name;  ///< For new stages.
+  std::string place; ///< Opens the messages of new requirements.
+
+private:
+  StageId asOperand(StageId x);
+  StageId contract(Contraction contraction, DType element);
+  StageId convolveInLoops(StageId image, StageId kernel, llvm::ArrayRef<Window> windows,
+                          int64_t groups, const Shape &to);
+  StageId convolveWideRows(StageId image, StageId kernel, llvm::ArrayRef<Window> windows);
+
+  Program &program_;
+  std::set<std::string> required_;
+};
+
+/// The place in an input of `size` elements that tap `tap` of the window at `position` reads.
+/// Appends to `conditions` what must not be negative for it to be no padding and no hole.
+Size windowSource(const Window &window, const Size &size, const Size &position, const Size &tap,
+                  Shape &conditions);
+
+} // namespace tilewright::host

@@ -1,0 +1,106 @@
+#include "host/plan/schedule.h"
+#include "host/plan/work.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+namespace tilewright::host {
+namespace {
+
+Size denseOffset(const Shape &axes, DType type) {
+  return linearize(axes, extentsOf(axes)) * byteWidth(type);
+}
+
+} // namespace
+
+Planner::Planner(Program &program, const Machine &machine)
+    : program_(program), pool_(program.pool), machine_(machine), elements_(program.stages.size()) {
+  for (const Stage &stage : program.stages) {
+    addBuffer(stage.type.bytes(), stage.constant);
+    if (stage.place)
+      program.plan.buffers.back() = *stage.place;
+  }
+}
+
+std::vector<Work> Planner::run() {
+  for (int id = 0; id < std::ssize(program_.stages); ++id) {
+    const Stage &stage = program_.stages[id];
+    if (!stage.live || stage.operand)
+      continue;
+    if (stage.contraction)
+      contract(id);
+    else
+      store(id);
+    if (stage.check)
+      work_.push_back({*stage.check});
+  }
+  return std::move(work_);
+}
+
+int Planner::addBuffer(const Size &bytes, bool constant) {
+  program_.plan.buffers.push_back({.kind = Buffer::Kind::Temporary, .bytes = bytes});
+  constant_.push_back(constant);
+  return static_cast<int>(constant_.size()) - 1;
+}
+
+bool Planner::isConstant(Expr value) const {
+  return !value->symbolic &&
+         llvm::all_of(value->variables, [](const Size &v) { return extentOf(v).isConstant(); }) &&
+         llvm::all_of(findAll(value, Node::Kind::Access),
+                      [&](Expr access) { return constant_[access->payload]; });
+}
+
+Expr Planner::address(Expr body) {
+  return pool_.transform(body, [&](Expr node) {
+    if (node->kind != Node::Kind::Load || !elements_[node->payload])
+      return node;
+    return pool_.substitute(elements_[node->payload],
+                            Substitution(program_.stages[node->payload].axes, node->sizes));
+  });
+}
+
+Shape Planner::naturalOrder(const Stage &stage, Expr body) const {
+  // The main input spans the most of the stage. Among equals it is the latest that varies.
+  Expr main = nullptr;
+  std::tuple<size_t, bool, int64_t> best;
+  for (const Expr access : findAll(body, Node::Kind::Access)) {
+    const size_t spanned =
+        llvm::count_if(stage.axes, [&](const Size &axis) { return access->uses(axis); });
+    if (const std::tuple rank{spanned, !constant_[access->payload], access->payload};
+        !main || rank > best)
+      std::tie(main, best) = std::tie(access, rank);
+  }
+  Shape order = stage.axes;
+  const size_t moving = llvm::count_if(order, [](const Size &axis) { return !axis.isConstant(); });
+  if (main && std::get<0>(best) == moving)
+    sortByStride(order, offsetOf(main));
+  return order;
+}
+
+void Planner::store(int id) {
+  const Stage &stage = program_.stages[id];
+  const Expr body = stage.body ? address(stage.body) : nullptr;
+  const Shape order = !body || stage.rowMajor ? stage.axes : naturalOrder(stage, body);
+  elements_[id] = pool_.access(stage.type.dtype, id, denseOffset(order, stage.type.dtype));
+  if (!body || stage.elements() == 0)
+    return;
+  work_.push_back(
+      {Nest{.name = stage.name,
+            .loops = order,
+            .destination = elements_[id],
+            .value = stage.serial.isConstant() ? body : address(body), // It reads itself.
+            .rowVariables = stage.rowVariables,
+            .serial = stage.serial},
+       stage.constant});
+}
+
+Expr Planner::copy(const std::string &name, const Shape &axes, Expr value) {
+  const Size bytes = iterationsOf(axes) * byteWidth(value->type);
+  const bool constant = isConstant(value) && bytes.isConstant();
+  const Expr destination =
+      pool_.access(value->type, addBuffer(bytes, constant), denseOffset(axes, value->type));
+  work_.push_back(
+      {Nest{.name = name, .loops = axes, .destination = destination, .value = value}, constant});
+  return destination;
+}
+
+} // namespace tilewright::host

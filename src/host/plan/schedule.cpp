@@ -1,0 +1,220 @@
+#include "host/plan/schedule.h"
+
+#include "runtime/loop_step.h"
+
+#include <llvm/ADT/STLExtras.h>
+
+#include <cmath>
+
+namespace tilewright::host {
+namespace {
+
+using Kind = Node::Kind;
+
+/// Leading loops are ranged until they have this many iterations between them to share out.
+constexpr int64_t iterationsToShare = 128;
+
+/// A transposing tile that is shorter than this on either side is slower than a gather.
+constexpr double shortestTransposed = 4;
+
+void forEachIndex(const Nest &nest, llvm::function_ref<void(const Size &)> visit) {
+  for (const Expr root : {nest.destination, nest.value})
+    walk(root, [&](Expr node) {
+      if (!node->binds())
+        llvm::for_each(node->sizes, visit);
+      return true;
+    });
+  if (nest.limit)
+    visit(*nest.limit);
+}
+
+void substitute(Pool &pool, Nest &nest, const Substitution &substitution) {
+  nest.destination = pool.substitute(nest.destination, substitution);
+  nest.value = pool.substitute(nest.value, substitution);
+  if (nest.limit)
+    nest.limit = substitution(*nest.limit);
+  auto replaceIn = [&](Shape &variables, int keep) {
+    Shape replaced(variables.begin(), variables.begin() + keep);
+    for (const Size &variable : llvm::drop_begin(variables, keep))
+      llvm::append_range(replaced, variablesOf(substitution(variable)));
+    variables = std::move(replaced);
+  };
+  replaceIn(nest.loops, nest.ranged);
+  if (nest.rowVariables)
+    replaceIn(*nest.rowVariables, 0);
+}
+
+bool isRow(const Nest &nest, const Size &loop) {
+  return nest.rowVariables && llvm::is_contained(*nest.rowVariables, loop);
+}
+
+/// Its extent must stay as it is, and it can't be shared out.
+bool isPinned(const Nest &nest, const Size &loop) {
+  return loop == nest.serial || (nest.limit && loop == nest.loops.back());
+}
+
+void mergeLoops(Pool &pool, Nest &nest) {
+  for (size_t inner = nest.loops.size(); inner-- > 1;) {
+    const Size a = nest.loops[inner - 1], b = nest.loops[inner];
+    bool merges = !isPinned(nest, a) && !isPinned(nest, b) && isRow(nest, a) == isRow(nest, b);
+    forEachIndex(nest, [&](const Size &index) {
+      const auto stride = merges ? strideOf(index, b) : std::nullopt;
+      merges = stride && strideOf(index, a) == *stride * extentOf(b);
+    });
+    if (merges)
+      substitute(pool, nest, Substitution({a, b}, {0, pool.variable(extentOf(a) * extentOf(b))}));
+  }
+}
+
+/// Puts the variable along which a reduction's input is densest last, where its vectors run.
+void orderReductions(Pool &pool, Nest &nest) {
+  nest.value = pool.transform(nest.value, [&](Expr node) {
+    if (node->kind != Kind::Reduce || node->sizes.size() < 2)
+      return node;
+    Shape variables = node->sizes;
+    for (const Expr access : findAll(node, Kind::Access))
+      if (llvm::all_of(variables, [&](const Size &v) { return access->uses(v); })) {
+        sortByStride(variables, offsetOf(access));
+        break;
+      }
+    return pool.reduce(node->opcode, variables, node->operands[0], node->operands[1]);
+  });
+}
+
+/// The loop along which loads are best transposed if `vector` runs in vectors, or 0.
+Size transposedLoop(const Nest &nest, const Size &vector) {
+  Size best = 0;
+  size_t most = 0;
+  if (nest.rowVariables || !nest.serial.isConstant() ||
+      estimate(extentOf(vector)) < shortestTransposed)
+    return best;
+  for (const Size &loop : nest.loops) {
+    const size_t count = transposableLoads(nest.value, vector, loop).size();
+    if (count > most && estimate(extentOf(loop)) >= shortestTransposed &&
+        !(nest.limit && (uses(*nest.limit, loop) || isPinned(nest, loop))))
+      std::tie(best, most) = std::tie(loop, count);
+  }
+  return best;
+}
+
+/// The instructions that a nest's memory traffic takes if `vector` runs in vectors.
+double costOf(const Nest &nest, const Size &vector, int lanes) {
+  auto share = [&](const Size &along) {
+    const double extent = std::max(estimate(extentOf(along)), 1.0);
+    return std::ceil(extent / lanes) / extent;
+  };
+  const auto transposed = transposableLoads(nest.value, vector, transposedLoop(nest, vector));
+  // One vector instruction stands for the arithmetic that goes with each access.
+  auto costOfAccess = [&](Expr access, const Size &along, double count) {
+    if (!access->uses(along))
+      return count * (along.isConstant() ? 2 : 0);
+    const double each = isContiguous(access, along)              ? share(along)
+                        : llvm::is_contained(transposed, access) ? 4 * share(along)
+                                                                 : 1;
+    return count * (each + share(along));
+  };
+  auto costOfTree = [&](auto &self, Expr root, const Size &along, double count) -> double {
+    double cost = 0;
+    walk(root, [&](Expr node) {
+      if (node->kind == Kind::Access)
+        cost += costOfAccess(node, along, count);
+      if (node->kind != Kind::Reduce)
+        return true;
+      cost += self(self, node->operands[0], node->uses(along) ? along : node->sizes.back(),
+                   estimate(iterationsOf(node->variables) * iterationsOf(node->sizes)));
+      return false;
+    });
+    return cost;
+  };
+  const double stores = estimate(iterationsOf(nest.loops));
+  return costOfAccess(nest.destination, vector, stores) +
+         costOfTree(costOfTree, nest.value, vector, stores);
+}
+
+void chooseVectorLoop(Nest &nest, int lanes) {
+  if (nest.limit) {
+    nest.vector = nest.loops.back();
+    return;
+  }
+  double least = costOf(nest, 0, lanes);
+  for (const Size &loop : nest.loops)
+    if (const double cost = costOf(nest, loop, lanes); cost <= least && loop != nest.serial)
+      std::tie(nest.vector, least) = std::tie(loop, cost);
+}
+
+} // namespace
+
+void sortByStride(Shape &variables, const Size &offset) {
+  auto strideAlong = [&](const Size &variable) -> double {
+    if (!uses(offset, variable))
+      return INFINITY;
+    return std::abs(estimate(Substitution(variable, Size(1))(offset)) - estimate(offset));
+  };
+  std::ranges::stable_sort(variables, std::greater(), strideAlong);
+}
+
+void splitLoops(Pool &pool, Nest &nest) {
+  substitute(pool, nest, Substitution({}, {}));
+  for (;;) {
+    Shape free(nest.loops.begin() + nest.ranged, nest.loops.end());
+    std::erase_if(free, [&](const Size &loop) { return isPinned(nest, loop); });
+    for (const Expr reduction : findAll(nest.value, Kind::Reduce))
+      llvm::append_range(free, reduction->sizes);
+
+    Size loop = 0, factor = 1;
+    forEachIndex(nest, [&](const Size &index) {
+      index.forEachAtom([&](const Size::Atom &atom) {
+        if (atom.kind != Size::Atom::Kind::Quotient || !loop.isConstant())
+          return;
+        for (const Size &variable : variablesOf(atom.numerator))
+          if (strideOf(atom.numerator, variable) == Size(1) && llvm::is_contained(free, variable) &&
+              extentOf(variable) % atom.divisor == 0 && extentOf(variable) != atom.divisor)
+            std::tie(loop, factor) = std::tie(variable, atom.divisor);
+      });
+    });
+    if (loop.isConstant())
+      return;
+    const Size outer = pool.variable(extentOf(loop) / factor);
+    substitute(pool, nest, Substitution(loop, outer * factor + pool.variable(factor)));
+  }
+}
+
+void schedule(Pool &pool, Nest &nest, int lanes) {
+  std::ranges::stable_partition(nest.loops, [&](const Size &loop) { return isRow(nest, loop); });
+  mergeLoops(pool, nest);
+  orderReductions(pool, nest);
+  chooseVectorLoop(nest, lanes);
+  nest.transposed = transposedLoop(nest, nest.vector);
+  for (const Size &last : {nest.transposed, nest.vector})
+    std::ranges::stable_partition(nest.loops, [&](const Size &loop) { return loop != last; });
+  std::ranges::stable_partition(nest.loops, [&](const Size &loop) { return isRow(nest, loop); });
+
+  int64_t iterations = 1;
+  for (const Size &loop : nest.loops) {
+    if (iterations >= iterationsToShare || nest.ranged == maxRangedLoops || isPinned(nest, loop) ||
+        (nest.rowVariables && !isRow(nest, loop)))
+      break;
+    ++nest.ranged;
+    const Size pieces =
+        loop == nest.vector || loop == nest.transposed ? extentOf(loop) / lanes : extentOf(loop);
+    iterations *= pieces.isConstant() ? std::max<int64_t>(pieces.offset(), 1) : 1;
+  }
+}
+
+Size workOf(const Nest &nest) {
+  auto costOfTree = [&](auto &self, Expr root, const Size &count) -> Size {
+    Size total = 0;
+    walk(root, [&](Expr node) {
+      if (node->kind == Kind::Reduce)
+        total = total + self(self, node->operands[0],
+                             iterationsOf(node->variables) * iterationsOf(node->sizes));
+      else if (!node->variables.empty())
+        total = total + count;
+      return node->kind != Kind::Reduce;
+    });
+    return total + count;
+  };
+  return costOfTree(costOfTree, nest.value, iterationsOf(nest.loops));
+}
+
+} // namespace tilewright::host

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "host/ir/kernel.h"
+
+namespace tilewright::host {
+
+/// Orders `variables` from the one whose step moves `offset` most to the one that moves it least.
+void sortByStride(Shape &variables, const Size &offset);
+
+/// Cuts each loop that an index divides by a factor of its extent into two, so that the index is
+/// linear. Ranged loops are left whole, and the others of one iteration are dropped.
+void splitLoops(Pool &pool, Nest &nest);
+
+/// Orders and merges the loops of a nest whose loops are split, and chooses those that run in
+/// vectors and on threads.
+void schedule(Pool &pool, Nest &nest, int lanes);
+
+/// Roughly, the scalar operations that a nest does.
+Size workOf(const Nest &nest);
+
+} // namespace tilewright::host

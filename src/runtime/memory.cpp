@@ -1,0 +1,37 @@
+#include "runtime/memory.h"
+
+#include "tilewright/error.h"
+
+#include <cstdlib>
+#include <sys/mman.h>
+#include <sys/sysinfo.h>
+
+namespace tilewright {
+namespace {
+
+constexpr int64_t hugePage = 2 << 20;
+
+int64_t machineMemory() {
+  struct sysinfo machine{};
+  sysinfo(&machine);
+  return static_cast<int64_t>((machine.totalram + machine.totalswap) * machine.mem_unit);
+}
+
+} // namespace
+
+std::shared_ptr<std::byte> allocateMemory(int64_t bytes) {
+  // Linux would promise more than it has, and kill the process when the pages are touched.
+  static const int64_t limit = machineMemory();
+  require(bytes <= limit, "out of memory: ", bytes, " bytes are needed and the machine has ",
+          limit);
+  const bool huge = bytes >= hugePage;
+  const int64_t alignment = huge ? hugePage : cacheLine;
+  const int64_t rounded = roundUp(bytes + 1, alignment);
+  void *memory = std::aligned_alloc(alignment, rounded);
+  require(memory != nullptr, "out of memory: could not allocate ", bytes, " bytes");
+  if (huge)
+    madvise(memory, rounded, MADV_HUGEPAGE);
+  return {static_cast<std::byte *>(memory), std::free};
+}
+
+} // namespace tilewright

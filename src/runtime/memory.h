@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+namespace tilewright {
+
+/// Buffers start on a cache line, which is also the widest vector.
+inline constexpr int64_t cacheLine = 64;
+
+inline int64_t roundUp(int64_t value, int64_t multiple) {
+  return (value + multiple - 1) / multiple * multiple;
+}
+
+/// Uninitialised memory that starts on a cache line, in huge pages if it is large enough.
+/// Throws `Error` if the machine doesn't have that much.
+std::shared_ptr<std::byte> allocateMemory(int64_t bytes);
+
+} // namespace tilewright

@@ -1,0 +1,198 @@
+"""Each ATen lowering against eager, a line each."""
+
+import pytest
+import torch
+from checks import assert_matches_eager
+from torch import nn
+from torch.nn import functional as F
+
+
+def cases(**named):
+    return pytest.mark.parametrize("function", named.values(), ids=named.keys())
+
+
+def each(x, names):
+    return [getattr(torch, name)(x) for name in names.split()]
+
+
+each_float = pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16], ids=str)
+
+
+@each_float
+@cases(
+    arithmetic=lambda x, y: (x + y, x - 2, x * y, x / y, 3 / x, 1 - x, torch.add(x, y, alpha=2)),
+    rounding=lambda x, y: each(x * 4, "floor ceil round trunc sign abs neg"),
+    exponentials=lambda x, y: each(x, "exp expm1 sigmoid tanh erf sin cos"),
+    logarithms=lambda x, y: each(x, "log log2 log10 log1p sqrt rsqrt reciprocal"),
+    powers=lambda x, y: (x**2, x**3, x**0.5, x**-1, x**-2, x.abs() ** 1.7, 2**x, x.abs() ** y),
+    remainders=lambda x, y: (x % y, x.fmod(y), x % -0.75, x.float() // y.float()),
+    comparisons=lambda x, y: (x < y, x >= 0.3, x == x, x != y, (x / 0).isinf(), x.log().isnan()),
+    choices=lambda x, y: (
+        torch.where(x > 0, x, y),
+        x.clamp(-0.5, 0.5),
+        x.maximum(y),
+        x.clamp_min(y),
+    ),
+    activations=lambda x, y: (F.gelu(x), F.gelu(x, approximate="tanh"), F.silu(x), F.relu(x)),
+    hard_activations=lambda x, y: (
+        F.relu6(x * 5),
+        F.hardswish(x),
+        F.hardsigmoid(x),
+        F.leaky_relu(x),
+    ),
+    casts=lambda x, y: (x.double(), (x * 200).to(torch.uint8), x.bool(), x.half(), (x * 9).long()),
+    creation=lambda x, y: (x.new_full((2, 3), 7), torch.arange(3, 9, 0.5), x.tril(1), torch.eye(5)),
+    views=lambda x, y: (
+        x.permute(2, 0, 1).reshape(-1, 6) * 2,
+        x[1, -3:, 2::5] * 2,
+        x.mT.contiguous(),
+    ),
+    joins=lambda x, y: (torch.cat([x, x * 2, x[..., :1]], -1), torch.stack([y, -y], 1)),
+    splits=lambda x, y: [part * 2 for part in x.split([3, 0, 34], -1)],
+    repeats=lambda x, y: (x.repeat(2, 1, 1, 2), y.expand(3, -1) * 2, x.flip(0, 2)),
+    pads=lambda x, y: (F.pad(x, (1, 2, 0, 3), value=0.5), F.pad(x, (-2, 1))),
+    scatters=lambda x, y: (
+        x.slice_scatter(x[..., :12] * 2, 2, 1, 36, 3),
+        x.select_scatter(x[0] * 2, 0, -1),
+    ),
+    sums=lambda x, y: (
+        x.sum(),
+        x.sum(1),
+        x.mean((0, 2), keepdim=True),
+        x.mean(),
+        x[..., :3].prod(-1),
+    ),
+    extremes=lambda x, y: (
+        x.max(),
+        x.amin((0, 1)),
+        *x.max(-1),
+        x.argmin(),
+        x.log().argmax(1, True),
+    ),
+    logic=lambda x, y: ((x > 2).any(-1), (x > -2).all(1), (x > 0) & ~(y > 0), (x > 0).sum()),
+    statistics=lambda x, y: (x.var(-1), *torch.var_mean(x, (0, 1), correction=0), x.std()),
+    scans=lambda x, y: (
+        x.float().cumsum(-1),
+        x.float().cumsum(0),
+        x.float().cumprod(1),
+        (x > 0).cumsum(2),
+    ),
+    softmaxes=lambda x, y: (x.softmax(-1), x.softmax(0), (x * 50).softmax(1), x.log_softmax(-1)),
+    norms=lambda x, y: (
+        F.layer_norm(x, (37,), y, -y),
+        F.layer_norm(x, (6, 37)),
+        F.rms_norm(x, (37,), y),
+    ),
+    group_norm=lambda x, y: F.group_norm(x, 3, y[:6], y[6:12]),
+    products=lambda x, y: (x @ x.mT, x @ y, y @ y, F.linear(x, x[0], y[:6])),
+    scaled_products=lambda x, y: torch.baddbmm(y[:6], x, x.mT, beta=0.5, alpha=2),
+)
+def test_floats(function, dtype):
+    assert_matches_eager(function, torch.randn(2, 6, 37, dtype=dtype), torch.randn(37, dtype=dtype))
+
+
+@cases(
+    arithmetic=lambda a, b: (a + b, a * b, a - 2**40, -a, a.abs(), a.sign(), b**2, a.maximum(b)),
+    division=lambda a, b: (
+        a // b,
+        a % b,
+        a.fmod(b),
+        a.div(b, rounding_mode="trunc"),
+        a / b,
+        a // -3,
+    ),
+    bits=lambda a, b: (a & b, a | 5, a ^ b, ~a, a.logical_xor(b > 0)),
+    promotion=lambda a, b: (a > 0.5, a.int() + b, a * 0.5, b.to(torch.uint8) < b.to(torch.int8)),
+    reductions=lambda a, b: (a.sum(), a.amax(), a.cumsum(0), b.argmax(), b[None] @ b[:, None]),
+)
+def test_integers(function):
+    a = torch.randint(-(2**55), 2**55, (45,))
+    assert_matches_eager(function, a, torch.randint(1, 9, (45,)) * (1 - 2 * (torch.arange(45) % 2)))
+
+
+@cases(
+    embedding=lambda x, i: F.embedding(i, x[0]),
+    index_select=lambda x, i: (x.index_select(2, i[0]), x.index_select(1, i[0, 0])),
+    adjacent=lambda x, i: x[:, i, -i[0] - 1],
+    apart=lambda x, i: x[i % 4, :, i],
+    gather=lambda x, i: x.gather(1, i[None].expand(3, -1, -1)),
+)
+def test_indexing(function):
+    assert_matches_eager(function, torch.randn(4, 9, 35), torch.randint(9, (2, 19)))
+
+
+@cases(
+    max_pool=lambda x: (
+        F.max_pool2d(x, 3, 2, 1),
+        F.max_pool2d(x, 2, dilation=2),
+        F.max_pool2d(x[0], 2),
+    ),
+    ceil_mode=lambda x: (F.max_pool2d(x, 3, 2, ceil_mode=True), F.avg_pool2d(x, 3, 3, 1, True)),
+    avg_pool=lambda x: (F.avg_pool2d(x, 3, 2, 1, count_include_pad=False), F.avg_pool3d(x, 2)),
+    adaptive=lambda x: (F.adaptive_avg_pool2d(x, 1), F.adaptive_avg_pool2d(x, (7, 5))),
+    resize=lambda x: (F.interpolate(x, scale_factor=2), F.interpolate(x, (9, 33), mode="bilinear")),
+    shuffle=lambda x: F.pixel_shuffle(x, 2),
+)
+@pytest.mark.parametrize("layout", [torch.contiguous_format, torch.channels_last], ids=str)
+def test_images(function, layout):
+    assert_matches_eager(function, torch.randn(2, 20, 14, 15).contiguous(memory_format=layout))
+
+
+@each_float
+@pytest.mark.parametrize("freeze", [False, True])
+@pytest.mark.parametrize(
+    ("layer", "shape"),
+    [
+        (lambda: nn.Conv2d(3, 20, 7, 2, 3), (2, 3, 30, 31)),
+        (lambda: nn.Conv2d(24, 70, 3, 1, 2, 2), (1, 24, 13, 11)),
+        (lambda: nn.Conv2d(600, 40, 3, 2, 1, bias=False), (1, 600, 7, 7)),
+        (lambda: nn.Conv2d(32, 100, 1), (1, 32, 5, 5)),
+        (lambda: nn.Conv2d(36, 12, 3, groups=3), (2, 36, 8, 8)),
+        (lambda: nn.Conv2d(20, 40, 3, 2, 1, groups=20), (1, 20, 9, 9)),
+        (lambda: nn.Conv1d(17, 9, 5, 2, 2), (3, 17, 40)),
+        (lambda: nn.Conv3d(4, 9, 3, padding=1), (1, 4, 5, 6, 7)),
+        (lambda: nn.ConvTranspose2d(40, 6, 3, 2, 1, 1, groups=2), (1, 40, 6, 5)),
+        (lambda: nn.Linear(1030, 77), (2, 9, 1030)),
+    ],
+)
+def test_layers(layer, shape, freeze, dtype):
+    model = nn.Sequential(layer(), nn.ReLU()).to(dtype)
+    assert_matches_eager(model, torch.randn(shape, dtype=dtype), freeze=freeze)
+
+
+def test_batch_norm():
+    norm = nn.BatchNorm2d(20)
+    norm(torch.randn(4, 20, 5, 5) * 3 + 1)
+    nn.init.normal_(norm.weight), nn.init.normal_(norm.bias)
+    assert_matches_eager(norm.eval(), torch.randn(2, 20, 5, 5))
+
+
+def test_variance_around_a_large_mean():
+    x = (torch.randn(4, 768) + 1000).double()
+    exact = F.layer_norm(x.float().double(), (768,))
+    actual = torch.compile(F.layer_norm, backend="tilewright")(x.float(), (768,))
+    assert (actual - exact).abs().max() < 1e-3
+
+
+attend = F.scaled_dot_product_attention
+
+
+@each_float
+@cases(
+    plain=lambda q, k, mask: attend(q, k, -k),
+    causal=lambda q, k, mask: attend(q, k, -k, is_causal=True, scale=0.2),
+    masked_rows=lambda q, k, mask: attend(q, k, -k, mask),
+    grouped=lambda q, k, mask: attend(q, k[:, :2], -k[:, :2], enable_gqa=True),
+)
+def test_attention(function, dtype):
+    mask = torch.rand(19, 70) > 0.5
+    mask[3] = False
+    q, k = torch.randn(2, 4, 19, 32, dtype=dtype), torch.randn(2, 4, 70, 32, dtype=dtype)
+    assert_matches_eager(function, q, k, mask)
+
+
+def test_empty_tensors():
+    def function(x, w):
+        return x + 1, x.sum(0), x.mT @ x, x @ w, torch.cat([x, w]), x.softmax(-1)
+
+    assert_matches_eager(function, torch.randn(0, 5), torch.randn(5, 5))
