@@ -11,11 +11,12 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-deprecated-declarations
                     -ffunction-sections -fdata-sections -fno-semantic-interposition)
 
-option(TILEWRIGHT_TESTS "Build the C++ tests and tilewright-opt" OFF)
+option(TILEWRIGHT_TESTS "Build the C++ tests, tilewright-opt and the machine probe" OFF)
 
 include(cmake/llvm.cmake)
 add_subdirectory(src)
 add_subdirectory(python)
 if(TILEWRIGHT_TESTS)
+  add_subdirectory(bench)
   add_subdirectory(tests/unit)
 endif()

@@ -34,7 +34,8 @@ Replacement lowerComposite(mlir::Operation *op, stablehlo::Builder &builder) {
       mlir::OperationState(op->getLoc(), fused->ttnn, op->getOperands(), op->getResultTypes()));
   for (const mlir::NamedAttribute &attribute : attributes) {
     candidate->setAttr(attribute.getName(), attribute.getValue());
-    if (candidate->getInherentAttr(attribute.getName()) != attribute.getValue())
+    if (!llvm::is_contained(candidate->getName().getAttributeNames(), attribute.getName()) ||
+        candidate->getAttr(attribute.getName()) != attribute.getValue())
       return std::nullopt;
   }
   const mlir::ScopedDiagnosticHandler silence(op->getContext(), [](mlir::Diagnostic &) {});

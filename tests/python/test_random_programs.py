@@ -90,7 +90,9 @@ def check_program(seed):
     rng = random.Random(-seed)
     torch.manual_seed(seed)
     inputs = [torch.randn(rng.choices(SIZES[:-1], k=rng.randint(1, 3))), torch.randn(5000)]
-    graph = make_fx(function, decomposition_table(), tracing_mode="fake")(*inputs)
+    graph = make_fx(torch.func.functionalize(function), decomposition_table(), tracing_mode="fake")(
+        *inputs
+    )
     graph.graph.eliminate_dead_code()
     actual = CompiledGraph(graph, Options(strict=True), weights=[1] * (seed % 2))(list(inputs))
     for ours, theirs in zip(actual, function(*inputs), strict=True):

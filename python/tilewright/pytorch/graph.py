@@ -34,12 +34,11 @@ def report_fallbacks(refusals: Mapping[fx.Node, str], strict: bool) -> None:
 
 
 class CompiledGraph:
-    _boxed_call = True  # AOTAutograd passes the arguments as one list.
-
     def __init__(
         self, module: fx.GraphModule, options: Options, weights: Collection[int] = ()
     ) -> None:
         """`weights` are the positions of the arguments to freeze."""
+        self._boxed_call = True  # AOTAutograd then passes the arguments as one list.
         self._module, self._options = module, options
         arguments = module.graph.find_nodes(op="placeholder")
         self._frozen = {arguments[position] for position in weights}

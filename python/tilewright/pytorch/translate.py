@@ -59,6 +59,21 @@ def _module_of(node: fx.Node) -> str:
     return str(stack[-1][0]) if stack else ""
 
 
+def _op_of(node: fx.Node) -> str:
+    """`as_strided` is an alias where it changes only strides that nothing steps along, as it does
+    after a channels-last pool."""
+    if node.target is torch.ops.aten.as_strided.default:
+        before, after = value_of(node.all_input_nodes[0]), value_of(node)
+        if str(_placement(before)) == str(_placement(after)):
+            return "aten.alias.default"
+    return str(node.target)
+
+
+def _placement(tensor: torch.Tensor) -> object:
+    steps = zip(tensor.shape, tensor.stride(), strict=True)
+    return tensor.storage_offset(), [(size, str(size) == "1" or stride) for size, stride in steps]
+
+
 def _arguments_of(node: fx.Node) -> list[Any]:
     """In the schema's order, with defaults filled in."""
     assert isinstance(node.target, torch._ops.OpOverload)
@@ -92,7 +107,7 @@ class Translator:
 
     def objection(self, node: fx.Node) -> str | None:
         """Why `node` can't be given to the importer, if it can't."""
-        if str(node.target) not in LOWERED:
+        if _op_of(node) not in LOWERED:
             return "it has no lowering"
         try:
             self._argument(_arguments_of(node), None)
@@ -130,7 +145,7 @@ class Translator:
                 continue
             arguments, types = self._argument(_arguments_of(node), ids), self._results(node)
             result.graph.add_node(
-                str(node.target), arguments, types, _module_of(node), *_source_of(node)
+                _op_of(node), arguments, types, _module_of(node), *_source_of(node)
             )
             result.nodes.append(node)
             ids[node] = count

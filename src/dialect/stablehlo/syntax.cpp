@@ -311,7 +311,8 @@ ParseResult parseWindow(mlir::OpAsmParser &parser, mlir::DenseI64ArrayAttr &stri
     else if (name == "rhs_dilate")
       rhsDilation = builder.getDenseI64ArrayAttr(values);
     else if (name == "reverse")
-      reversal = builder.getDenseBoolArrayAttr(llvm::to_vector_of<bool>(values));
+      reversal =
+          builder.getDenseBoolArrayAttr(llvm::SmallVector<bool>(values.begin(), values.end()));
     else
       return parser.emitError(place, "unknown window attribute ") << name;
     return success();

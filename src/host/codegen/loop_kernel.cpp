@@ -13,6 +13,10 @@ namespace {
 using Kind = Node::Kind;
 using Body = llvm::function_ref<Values(const Values &)>;
 
+/// A sum starts afresh after this many terms, so that its rounding error doesn't grow with its
+/// length.
+constexpr int64_t sumBlock = 128;
+
 /// Writes a nest. An expression is computed in the outermost loop in which its variables are known,
 /// as a vector if it depends on the vector loop and as a scalar if not.
 class NestWriter {
@@ -391,7 +395,8 @@ private:
     auto combine = [&](const Lanes &a, const Lanes &b) {
       return emitElementwise(node->opcode, {a, b}, node->type);
     };
-    Lanes total = emit(node->operands[1]).spread(lanes_);
+    const Lanes identity = emit(node->operands[1]).spread(lanes_);
+    Lanes total = identity;
 
     auto writeLoop = [&](auto &self, llvm::ArrayRef<Size> loops, const Values &carried) -> Values {
       const Scope scope(known_);
@@ -402,8 +407,22 @@ private:
                                             : next};
       }
       auto inner = [&](const Values &values) { return self(self, loops.drop_front(), values); };
-      return acrossLanes && loops.size() == 1 ? vectorLoop(loops.front(), carried, inner)
-                                              : scalarLoop(loops.front(), carried, inner);
+      const Size &loop = loops.front();
+      const int64_t step = acrossLanes && loops.size() == 1 ? lanes_ : 1, block = sumBlock * step;
+      auto run = [&](const Values &from) {
+        return step > 1 ? vectorLoop(loop, from, inner) : scalarLoop(loop, from, inner);
+      };
+      if (node->opcode != Opcode::Add || !isFloat(node->type) ||
+          (block - extentOf(loop)).isNonNegative())
+        return run(carried);
+      const Lanes end = index(extentOf(loop));
+      return f_.loop(f_.integer(0), end, block, carried,
+                     [&](const Lanes &first, const Values &sum) {
+                       ranges_[idOf(loop)] = {first, min(first + static_cast<double>(block), end)};
+                       const Values part = run({identity.value});
+                       ranges_.erase(idOf(loop));
+                       return Values{combine(total.with(sum[0]), total.with(part[0])).value};
+                     });
     };
     total.value = writeLoop(writeLoop, node->sizes, {total.value}).front();
     if (!acrossLanes)

@@ -3,8 +3,7 @@
 namespace tilewright::host {
 namespace {
 
-/// A longer reduction is done in parts of this length, which threads can share and which keep the
-/// rounding error of a sum from growing with its length.
+/// A longer reduction is done in parts of this length, which threads can share.
 constexpr int64_t partLength = 4096;
 constexpr int64_t longestWhole = 16 * partLength;
 
