@@ -21,7 +21,7 @@ inputs = ConvNextImageProcessorPil.from_pretrained(NAME)(
 
 model = ResNetForImageClassification.from_pretrained(NAME)
 fast = torch.compile(model, backend="tilewright", options={"freeze": True, "strict": True})
-labels = model.config.id2label
+labels = {int(index): label for index, label in (model.config.id2label or {}).items()}
 
 with torch.no_grad():
     eager, ours = (run(**inputs).logits[0].topk(5).indices.tolist() for run in (model, fast))

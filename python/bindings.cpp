@@ -121,6 +121,7 @@ void bindExecutable(nb::module_ &module) {
                outputs = self.run(tensorsOf(inputs));
              }
              std::vector<nb::ndarray<nb::numpy>> arrays;
+             arrays.reserve(outputs.size());
              for (Tensor &output : outputs)
                arrays.push_back(arrayOf(std::move(output)));
              return arrays;

@@ -57,10 +57,10 @@ Identity identityOf(Opcode combiner, DType dtype) {
   case Opcode::Multiply:
     return {1, 1};
   case Opcode::Maximum:
-    return {-INFINITY, isSigned(dtype) ? llvm::minIntN(bits) : 0};
+    return {-HUGE_VAL, isSigned(dtype) ? llvm::minIntN(bits) : 0};
   case Opcode::Minimum:
   case Opcode::And:
-    return {INFINITY, isSigned(dtype) && combiner == Opcode::Minimum ? llvm::maxIntN(bits) : -1};
+    return {HUGE_VAL, isSigned(dtype) && combiner == Opcode::Minimum ? llvm::maxIntN(bits) : -1};
   default:
     return {0, 0};
   }

@@ -76,7 +76,7 @@ Arrays attend(const Call &call) {
     const Array peak = reduce(scores, Opcode::Maximum, {3}, Keep::Axes);
     const Array total = peak + log(reduce(exp(scores - peak), Opcode::Add, {3}, Keep::Axes));
     results.push_back(
-        reshape(select(equal(peak, -INFINITY), peak.like(0), total), call.result(1).shape));
+        reshape(select(equal(peak, -HUGE_VAL), peak.like(0), total), call.result(1).shape));
   }
   return results;
 }

@@ -181,7 +181,7 @@ void addElementwise(Lowerings &table) {
   });
   table.add("isnan", [](const Call &call) { return notEqual(call.tensor(0), call.tensor(0)); });
   table.add("isinf", [](const Call &call) {
-    return equal(elementwise(Opcode::Abs, {call.operand(0, DType::F64)}), INFINITY);
+    return equal(elementwise(Opcode::Abs, {call.operand(0, DType::F64)}), HUGE_VAL);
   });
   table.add("where.self", [](const Call &call) {
     const DType dtype = call.result().dtype;

@@ -31,7 +31,7 @@ Arrays varianceAndMean(const Call &call) {
 }
 
 Array scan(const Call &call, Opcode combiner) {
-  const Array x = call.operand(0);
+  Array x = call.operand(0);
   if (x.rank() == 0 || product(x.shape()) == 0)
     return x;
   const int64_t axis = call.axis(1, x);

@@ -17,7 +17,7 @@ constexpr int64_t tasksPerThread = 8;
 
 BoundLoop::BoundLoop(const LoopStep &step, std::span<const int64_t> sizes, int threads)
     : step_(&step) {
-  if (step.elements.evaluate(sizes) == 0) {
+  if (step.iterations.evaluate(sizes) == 0) {
     tasks_ = 0;
     return;
   }

@@ -17,8 +17,8 @@ struct LoopStep {
   };
   KernelCall kernel;
   std::vector<Range> ranges;
-  Size elements; ///< Stored.
-  Size work;     ///< Roughly, scalar operations.
+  Size iterations;
+  Size work; ///< Roughly, scalar operations.
 };
 
 /// A `LoopStep` for known sizes and threads.

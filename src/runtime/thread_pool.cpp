@@ -33,12 +33,13 @@ void relax(int &spins) {
 #endif
 }
 
-int usableCores() {
+int usableCores() noexcept {
   cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? std::min(CPU_COUNT(&cores), maxThreads)
+                                                         : 1;
 }
 
-std::atomic<int> requestedThreads{std::min(usableCores(), maxThreads)};
+std::atomic<int> requestedThreads{usableCores()};
 
 /// The unclaimed tasks of one worker, as `end << 32 | begin`.
 class alignas(cacheLine) Share {

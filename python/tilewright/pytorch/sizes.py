@@ -9,6 +9,7 @@ from typing import Any
 import sympy
 import torch
 from torch import fx
+from torch.fx.experimental.symbolic_shapes import optimization_hint
 from torch.utils._sympy.functions import FloorDiv, Mod, PythonMod
 
 from tilewright._core import Size
@@ -38,7 +39,7 @@ def find_symbols(graph: fx.Graph) -> dict[sympy.Symbol, SizeSource]:
         sizes = enumerate(value.shape) if isinstance(value, torch.Tensor) else [(None, value)]
         for dimension, size in sizes:
             if isinstance(size, torch.SymInt) and size.node.expr.is_Symbol and size.node.has_hint():
-                source = SizeSource(position, dimension, size.node.hint)
+                source = SizeSource(position, dimension, optimization_hint(size))
                 sources.setdefault(size.node.expr, source)
     return sources
 

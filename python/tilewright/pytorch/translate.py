@@ -37,7 +37,8 @@ def memory_order(tensor: torch.Tensor) -> list[int]:
     """The dimensions from outermost to innermost. Those of size 1 stay where they are."""
     order = list(range(tensor.ndim))
     moving = [axis for axis in order if optimization_hint(tensor.shape[axis]) != 1]
-    by_stride = sorted(moving, key=lambda axis: -optimization_hint(tensor.stride(axis)))
+    strides = tensor.stride()
+    by_stride = sorted(moving, key=lambda axis: -optimization_hint(strides[axis]))
     for slot, axis in zip(moving, by_stride, strict=True):
         order[slot] = axis
     return order

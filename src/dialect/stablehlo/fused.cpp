@@ -100,7 +100,7 @@ Array attentionScores(llvm::ArrayRef<Array> operands, mlir::DictionaryAttr attri
   if (attributes.getAs<mlir::BoolAttr>("is_causal").getValue()) {
     const TensorType square{DType::I32, {scores.shape()[2], scores.shape()[3]}};
     scores =
-        select(builder.iota(square, 1) <= builder.iota(square, 0), scores, scores.like(-INFINITY));
+        select(builder.iota(square, 1) <= builder.iota(square, 0), scores, scores.like(-HUGE_VAL));
   }
   return scores;
 }

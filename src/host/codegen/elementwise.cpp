@@ -78,8 +78,8 @@ Lanes log(const Lanes &x) {
   const Lanes s = f / (f + 2),
               rest = s * s * polynomial(s * s, {0.298721522, 0.399775267, 0.666667759});
   const Lanes result = multiplyAdd(n, x.like(ln2High), f + multiplyAdd(s, rest - f, n * ln2Low));
-  const Lanes special = select(x == 0, x.like(-INFINITY), select(x < 0, x.like(NAN), x));
-  return select((x > 0) & (x < INFINITY), result, special);
+  const Lanes special = select(x == 0, x.like(-HUGE_VAL), select(x < 0, x.like(std::nan("")), x));
+  return select((x > 0) & (x < HUGE_VAL), result, special);
 }
 
 Lanes logistic(const Lanes &x) {

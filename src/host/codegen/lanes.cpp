@@ -118,9 +118,10 @@ Lanes rounded(const Lanes &x) {
     return x;
   // To the nearest, ties to even. The carry could turn a NaN into something else, so it stays out.
   const Lanes bits = bitcast({x.ir, x.value, DType::F32}, DType::U32);
+  const Lanes isNan = compare(CmpInst::FCMP_UNO, CmpInst::ICMP_NE, x, x);
   const Lanes nearest = bits + 0x7fff + (shiftRightLogical(bits, 16) & 1);
   return x.with(
-      bitcast(select(x != x, bits.like(0x7fc00000), nearest) & 0xffff0000, DType::F32).value);
+      bitcast(select(isNan, bits.like(0x7fc00000), nearest) & 0xffff0000, DType::F32).value);
 }
 
 Lanes operator+(const Lanes &a, const Lanes &b) {

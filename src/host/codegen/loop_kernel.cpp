@@ -36,11 +36,13 @@ public:
          llvm::enumerate(llvm::ArrayRef(nest.loops).take_front(nest.ranged))) {
       const auto start = static_cast<int64_t>(2 * position * sizeof(int64_t));
       ranges_[idOf(loop)] = {f_.loadInteger(f_.argument(3), start),
-                             f_.loadInteger(f_.argument(3), start + sizeof(int64_t))};
+                             f_.loadInteger(f_.argument(3), start + int64_t{sizeof(int64_t)})};
     }
   }
 
   void write() {
+    for (const Store &each : nest_.stores())
+      values_.push_back(each.value);
     Shape loops = nest_.loops;
     std::erase_if(loops, [&](const Size &loop) {
       return loop.isConstant() ||
@@ -129,9 +131,11 @@ private:
 
   void writeLoops(llvm::ArrayRef<Size> loops) {
     const Scope scope(known_);
-    hoist(nest_.value);
+    if (loops.empty() && nest_.transposed.isConstant())
+      return store();
+    hoist(values_);
     if (loops.empty())
-      return nest_.transposed.isConstant() ? store() : writeTransposingLoops();
+      return writeTransposingLoops();
     auto inner = [&](const Values &) {
       writeLoops(loops.drop_front());
       return Values();
@@ -284,8 +288,12 @@ private:
   }
 
   void store() {
-    const Expr access = nest_.destination;
-    llvm::Value *value = toMemory(emit(nest_.value).spread(varies(access) ? lanes_ : 0));
+    for (const Store &each : nest_.stores())
+      store(each.destination, emit(each.value));
+  }
+
+  void store(Expr access, const Lanes &computed) {
+    llvm::Value *value = toMemory(computed.spread(varies(access) ? lanes_ : 0));
     if (varies(access) && !isDense(access))
       ir_.CreateMaskedScatter(value, addressOf(access, Lane::Each), llvm::Align(1), vector_.mask);
     else if (vector_.mask)
@@ -296,9 +304,9 @@ private:
 
   // Expressions.
 
-  /// Computes the parts of `root` that the loops still to come don't change.
-  void hoist(Expr root) {
-    walk(root, [&](Expr node) {
+  /// Computes the parts of `roots` that the loops still to come don't change.
+  void hoist(llvm::ArrayRef<Expr> roots) {
+    walk(roots, [&](Expr node) {
       const bool ready = llvm::all_of(node->variables,
                                       [&](const Size &v) { return variables_.contains(idOf(v)); });
       if (ready)
@@ -444,6 +452,7 @@ private:
   FunctionWriter f_;
   llvm::IRBuilder<> &ir_;
   llvm::BasicBlock *entry_;
+  llvm::SmallVector<Expr> values_; ///< Those that are stored.
   llvm::SmallDenseMap<int64_t, llvm::Value *> buffers_;
   llvm::SmallDenseMap<int, std::pair<Lanes, Lanes>> ranges_;
   llvm::SmallDenseMap<int, Lanes> variables_;

@@ -35,9 +35,9 @@ bool Node::uses(const Size &variable) const {
   return std::ranges::binary_search(variables, idOf(variable), {}, idOf);
 }
 
-void walk(Expr root, llvm::function_ref<bool(Expr)> visit) {
+void walk(llvm::ArrayRef<Expr> roots, llvm::function_ref<bool(Expr)> visit) {
   llvm::SmallDenseSet<Expr, 16> seen;
-  for (llvm::SmallVector<Expr> stack{root}; !stack.empty();)
+  for (llvm::SmallVector<Expr> stack(llvm::reverse(roots)); !stack.empty();)
     if (const Expr node = stack.pop_back_val(); seen.insert(node).second && visit(node))
       stack.append(node->operands.rbegin(), node->operands.rend());
 }

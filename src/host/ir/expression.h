@@ -44,8 +44,9 @@ struct Node {
   bool uses(const Size &variable) const;
 };
 
-/// Calls `visit` once on each node of `root`, before its operands, which it skips if it gets false.
-void walk(Expr root, llvm::function_ref<bool(Expr)> visit);
+/// Calls `visit` once on each node of `roots`, before its operands, which it skips if it gets
+/// false.
+void walk(llvm::ArrayRef<Expr> roots, llvm::function_ref<bool(Expr)> visit);
 /// The nodes of `root` that are of `kind`.
 llvm::SmallVector<Expr> findAll(Expr root, Node::Kind kind);
 

@@ -6,6 +6,13 @@
 
 namespace tilewright::host {
 
+llvm::SmallVector<Expr> rootsOf(const Nest &nest) {
+  llvm::SmallVector<Expr> roots;
+  for (const Store &store : nest.stores())
+    roots.append({store.destination, store.value});
+  return roots;
+}
+
 bool isContiguous(Expr access, const Size &variable) {
   return variable.isConstant() ||
          strideOf(offsetOf(access), variable) == Size(byteWidth(access->type));
@@ -24,10 +31,12 @@ llvm::SmallVector<Expr> transposableLoads(Expr value, const Size &vector, const 
 
 std::vector<int32_t> buffersOf(const Nest &nest) {
   std::vector<int32_t> buffers;
-  for (const Expr root : {nest.destination, nest.value})
-    for (const Expr access : findAll(root, Node::Kind::Access))
-      if (access->payload != scratchBuffer && !llvm::is_contained(buffers, access->payload))
-        buffers.push_back(static_cast<int32_t>(access->payload));
+  walk(rootsOf(nest), [&](Expr node) {
+    if (node->kind == Node::Kind::Access && node->payload != scratchBuffer &&
+        !llvm::is_contained(buffers, node->payload))
+      buffers.push_back(static_cast<int32_t>(node->payload));
+    return true;
+  });
   return buffers;
 }
 
@@ -51,19 +60,21 @@ std::string signatureOf(const Nest &nest) {
   const std::vector<int32_t> buffers = buffersOf(nest);
   llvm::DenseMap<Expr, int> names;
   auto nameOf = [&](Expr node) { return names.try_emplace(node, names.size()).first->second; };
-  for (const Expr root : {nest.destination, nest.value})
-    walk(root, [&](Expr node) {
-      const bool isBuffer = node->kind == Node::Kind::Access && node->payload != scratchBuffer;
-      text << '\n'
-           << nameOf(node) << '=' << static_cast<int>(node->kind) << node->type << ' '
-           << static_cast<int>(node->opcode) << ' '
-           << (isBuffer ? llvm::find(buffers, node->payload) - buffers.begin() : node->payload)
-           << ' ';
-      llvm::for_each(node->sizes, write);
-      for (const Expr operand : node->operands)
-        text << '%' << nameOf(operand);
-      return true;
-    });
+  const auto roots = rootsOf(nest);
+  for (const Expr root : roots)
+    text << '%' << nameOf(root);
+  walk(roots, [&](Expr node) {
+    const bool isBuffer = node->kind == Node::Kind::Access && node->payload != scratchBuffer;
+    text << '\n'
+         << nameOf(node) << '=' << static_cast<int>(node->kind) << node->type << ' '
+         << static_cast<int>(node->opcode) << ' '
+         << (isBuffer ? llvm::find(buffers, node->payload) - buffers.begin() : node->payload)
+         << ' ';
+    llvm::for_each(node->sizes, write);
+    for (const Expr operand : node->operands)
+      text << '%' << nameOf(operand);
+    return true;
+  });
   return text.str();
 }
 

@@ -6,6 +6,10 @@
 
 namespace tilewright::host {
 
+struct Store {
+  Expr destination, value;
+};
+
 /// Loops around one store: what the code generator takes.
 struct Nest {
   std::string name;
@@ -27,6 +31,13 @@ struct Nest {
   /// The loop just outside the vector loop, if loads that run along it are to be transposed in
   /// tiles.
   Size transposed = 0;
+  /// The store for each iteration of the loops that were unrolled, and are no longer in `loops`.
+  std::vector<Store> unrolled;
+
+  /// What one iteration does.
+  std::vector<Store> stores() const {
+    return unrolled.empty() ? std::vector{Store{destination, value}} : unrolled;
+  }
 };
 
 inline const Size &offsetOf(Expr access) { return access->sizes.front(); }
@@ -35,6 +46,8 @@ bool isContiguous(Expr access, const Size &variable);
 /// The loads that a nest could read along `along` and turn to run along `vector`.
 llvm::SmallVector<Expr> transposableLoads(Expr value, const Size &vector, const Size &along);
 
+/// The destination and the value of each store.
+llvm::SmallVector<Expr> rootsOf(const Nest &nest);
 /// The buffers that a nest names, in the order of its arguments.
 std::vector<int32_t> buffersOf(const Nest &nest);
 /// Equal for nests that have the same code.

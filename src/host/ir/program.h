@@ -31,6 +31,9 @@ struct Stage {
   std::optional<CheckStep> check;
   std::string name; ///< Of the op that made it.
 
+  bool constant = false; ///< Depends on weights and literals alone.
+  /// It is cheap only in loops that can be unrolled, so it stays out of guards and reductions.
+  bool unrolls = false;
   bool stored = false;   ///< Never inlined into its readers.
   bool rowMajor = false; ///< Its layout is not the planner's to choose.
   /// An operand of a contraction. It is stored unless it turns out to be a view that will serve.
@@ -40,7 +43,6 @@ struct Stage {
 
   // Set by fusion.
   bool live = false;
-  bool constant = false; ///< Depends on weights and literals alone.
   /// If the body holds a statistic of each row: the variables that tell rows apart. Their loops go
   /// outside the others, so that it is computed once a row.
   std::optional<Shape> rowVariables;

@@ -90,6 +90,10 @@ StageId StageBuilder::convolve(StageId image, StageId kernel, llvm::ArrayRef<Win
       windows.back().size != 1 && windows.back().dilation == 1 && product(to) * channels != 0)
     return convert(reshape(convolveWideRows(image, kernel, windows), to), result);
 
+  if (groups == 1)
+    if (const auto tiled = convolveByWinograd(image, kernel, windows, to))
+      return *tiled;
+
   Contraction c{.batch = pool.variable(groups),
                 .row = pool.variable(product(positions)),
                 .column = pool.variable(outputs / groups),

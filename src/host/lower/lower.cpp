@@ -248,7 +248,8 @@ private:
 
   StageId lower(ttnn::ConvTranspose2dOp op) {
     const Shape weight = shapeOf(op.getWeight());
-    const Size groups = op.getGroups(), inputs = weight[0] / groups, outputs = weight[1];
+    const Size groups = op.getGroups(), inputs = weight[0] / groups;
+    const Size &outputs = weight[1];
     const StageId kernel =
         stages_.define({outputs * groups, inputs, weight[2], weight[3]}, [&](const Shape &at) {
           return stages_.load(of(op.getWeight()),
@@ -347,6 +348,7 @@ private:
   StageId lower(mlir::func::ReturnOp op) {
     for (const mlir::Value value : op.getOperands()) {
       const StageId output = copyOf(value);
+      stages_[output].constant = false; // Each run writes it.
       stages_[output].place = bufferFor(Buffer::Kind::Output, plan_.outputs.size(), typeOf(value));
       plan_.outputs.push_back(typeOf(value));
     }

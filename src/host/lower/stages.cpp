@@ -2,10 +2,27 @@
 
 namespace tilewright::host {
 
+bool StageBuilder::isConstant(const Stage &stage) {
+  // A scan reads itself, and is not there yet.
+  auto known = [&](int64_t id) {
+    return id == std::ssize(program_.stages) || program_.stages[id].constant;
+  };
+  if (!stage.elements().isConstant())
+    return false;
+  if (const auto &c = stage.contraction)
+    return known(c->left.stage) && known(c->right.stage) &&
+           llvm::none_of(join(c->left.index, c->left.conditions), hasSymbols);
+  if (stage.place)
+    return stage.place->kind != Buffer::Kind::Input;
+  return !stage.body->symbolic && llvm::all_of(findAll(stage.body, Node::Kind::Load),
+                                               [&](Expr load) { return known(load->payload); });
+}
+
 StageId StageBuilder::add(Stage stage) {
   if (stage.axes.empty())
     stage.axes = pool.variables(stage.type.shape);
   stage.name = name;
+  stage.constant = isConstant(stage);
   for (const Size &size : stage.type.shape)
     requireNonNegative(size, "a dimension must not be negative");
   program_.stages.push_back(std::move(stage));

@@ -61,11 +61,16 @@ public:
   std::string place; ///< Opens the messages of new requirements.
 
 private:
+  bool isConstant(const Stage &stage);
   StageId asOperand(StageId x);
   StageId contract(Contraction contraction, DType element);
   StageId convolveInLoops(StageId image, StageId kernel, llvm::ArrayRef<Window> windows,
                           int64_t groups, const Shape &to);
   StageId convolveWideRows(StageId image, StageId kernel, llvm::ArrayRef<Window> windows);
+
+  /// winograd.cpp. Nothing if it doesn't apply, or wouldn't pay.
+  std::optional<StageId> convolveByWinograd(StageId image, StageId kernel,
+                                            llvm::ArrayRef<Window> windows, const Shape &to);
 
   Program &program_;
   std::set<std::string> required_;

@@ -34,6 +34,7 @@ struct Traits {
 struct Use {
   double evaluations = 0;
   bool guarded = false;
+  bool reduced = false; ///< It is inside a reduction.
   int depth = 0;
 };
 using Uses = llvm::SmallMapVector<std::pair<int, Expr>, Use, 2>;
@@ -67,23 +68,12 @@ public:
 
 private:
   void describe(int id) {
-    Stage &stage = stages_[id];
+    const Stage &stage = stages_[id];
     Traits &traits = traits_[id];
-    const bool isStatic = stage.elements().isConstant();
-    if (const auto &c = stage.contraction) {
-      stage.constant =
-          isStatic && stages_[c->left.stage].constant && stages_[c->right.stage].constant &&
-          llvm::none_of(llvm::concat<const Size>(c->left.index, c->left.conditions), hasSymbols);
-      traits.readsMemory = true;
-      return;
-    }
     if (!stage.body) {
-      stage.constant = stage.place && stage.place->kind != Buffer::Kind::Input;
       traits.readsMemory = true;
       return;
     }
-
-    stage.constant = isStatic && !stage.body->symbolic && !stage.place;
     traits.trivial = isTrivial(stage.body);
     int inputs = 0;
     bool inherits = false;
@@ -92,7 +82,7 @@ private:
         continue;
       const Stage &input = stages_[load->payload];
       const Traits &known = traits_[load->payload];
-      stage.constant &= input.constant;
+
       traits.readsMemory |= known.readsMemory;
       if (known.rowLength && input.elements() == stage.elements())
         traits.rowLength = known.rowLength;
@@ -148,7 +138,8 @@ private:
       int64_t weight = 0;
       for (const Size &size : where.second->sizes)
         weight += size.weight();
-      if (use.depth > maxDepth || weight > maxIndexWeight)
+      if (use.depth > maxDepth || weight > maxIndexWeight ||
+          (stage.unrolls && (use.guarded || use.reduced)))
         return false;
       oneRoot &= where.first == root;
       crossesIntoRun |= stage.constant && !stages_[where.first].constant;
@@ -195,11 +186,12 @@ private:
     if (node->kind == Kind::Load && node->payload != root) {
       Use &known = uses_[node->payload][{root, node}];
       known = {std::max(known.evaluations, use.evaluations), known.guarded || use.guarded,
-               std::max(known.depth, use.depth)};
+               known.reduced || use.reduced, std::max(known.depth, use.depth)};
     }
     if (node->kind == Kind::Reduce)
       use.evaluations *= estimate(iterationsOf(node->sizes));
     use.guarded |= node->kind == Kind::Guard;
+    use.reduced |= node->kind == Kind::Reduce;
     for (const Expr operand : node->operands)
       noteUses(operand, root, use);
   }

@@ -19,7 +19,7 @@ void bindKernel(KernelBatch &kernels, const Nest &nest, KernelCall &call, Step &
 void addStep(Pool &pool, KernelBatch &kernels, const Machine &machine, Nest &nest, Step &step) {
   schedule(pool, nest, machine.lanes);
   auto &loop = step.work.emplace<LoopStep>();
-  loop.elements = iterationsOf(nest.loops);
+  loop.iterations = iterationsOf(nest.loops);
   loop.work = workOf(nest);
   for (const Size &variable : llvm::ArrayRef(nest.loops).take_front(nest.ranged)) {
     const bool inVectors = variable == nest.vector || variable == nest.transposed;

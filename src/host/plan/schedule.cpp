@@ -14,16 +14,19 @@ using Kind = Node::Kind;
 /// Leading loops are ranged until they have this many iterations between them to share out.
 constexpr int64_t iterationsToShare = 128;
 
+/// The most iterations of one unrolled loop, and of all of a nest's.
+constexpr int64_t longestUnrolled = 8;
+constexpr int64_t mostUnrolled = 36;
+
 /// A transposing tile that is shorter than this on either side is slower than a gather.
 constexpr double shortestTransposed = 4;
 
 void forEachIndex(const Nest &nest, llvm::function_ref<void(const Size &)> visit) {
-  for (const Expr root : {nest.destination, nest.value})
-    walk(root, [&](Expr node) {
-      if (!node->binds())
-        llvm::for_each(node->sizes, visit);
-      return true;
-    });
+  walk(rootsOf(nest), [&](Expr node) {
+    if (!node->binds())
+      llvm::for_each(node->sizes, visit);
+    return true;
+  });
   if (nest.limit)
     visit(*nest.limit);
 }
@@ -51,6 +54,34 @@ bool isRow(const Nest &nest, const Size &loop) {
 /// Its extent must stay as it is, and it can't be shared out.
 bool isPinned(const Nest &nest, const Size &loop) {
   return loop == nest.serial || (nest.limit && loop == nest.loops.back());
+}
+
+/// Takes out of `nest.loops` the short ones that do nothing but choose between formulas. Unrolled,
+/// the choices vanish and the formulas share their parts.
+Shape takeChoosingLoops(Nest &nest) {
+  Shape taken;
+  if (!findAll(nest.value, Kind::Reduce).empty() || !nest.serial.isConstant() || nest.limit)
+    return taken;
+  for (const Expr guard : findAll(nest.value, Kind::Guard)) {
+    const Shape variables = variablesOf(guard->sizes.front());
+    if (guard->sizes.size() != 1 || variables.size() != 1 || guard->operands[1]->variables.empty())
+      continue;
+    const Size extent = extentOf(variables.front());
+    if (extent.isConstant() && extent.offset() <= longestUnrolled &&
+        (iterationsOf(taken) * extent).offset() <= mostUnrolled &&
+        std::erase(nest.loops, variables.front()) != 0)
+      taken.push_back(variables.front());
+  }
+  std::ranges::sort(taken, {}, idOf);
+  return taken;
+}
+
+void unroll(Pool &pool, Nest &nest, const Shape &loops) {
+  for (int64_t iteration = 0; iteration < iterationsOf(loops).offset(); ++iteration) {
+    const Substitution values(loops, delinearize(iteration, extentsOf(loops)));
+    nest.unrolled.push_back(
+        {pool.substitute(nest.destination, values), pool.substitute(nest.value, values)});
+  }
 }
 
 void mergeLoops(Pool &pool, Nest &nest) {
@@ -181,10 +212,14 @@ void splitLoops(Pool &pool, Nest &nest) {
 
 void schedule(Pool &pool, Nest &nest, int lanes) {
   std::ranges::stable_partition(nest.loops, [&](const Size &loop) { return isRow(nest, loop); });
+  const Shape choosing = takeChoosingLoops(nest);
   mergeLoops(pool, nest);
   orderReductions(pool, nest);
   chooseVectorLoop(nest, lanes);
-  nest.transposed = transposedLoop(nest, nest.vector);
+  if (choosing.empty())
+    nest.transposed = transposedLoop(nest, nest.vector);
+  else
+    unroll(pool, nest, choosing);
   for (const Size &last : {nest.transposed, nest.vector})
     std::ranges::stable_partition(nest.loops, [&](const Size &loop) { return loop != last; });
   std::ranges::stable_partition(nest.loops, [&](const Size &loop) { return isRow(nest, loop); });
@@ -202,9 +237,9 @@ void schedule(Pool &pool, Nest &nest, int lanes) {
 }
 
 Size workOf(const Nest &nest) {
-  auto costOfTree = [&](auto &self, Expr root, const Size &count) -> Size {
+  auto costOfTree = [&](auto &self, llvm::ArrayRef<Expr> roots, const Size &count) -> Size {
     Size total = 0;
-    walk(root, [&](Expr node) {
+    walk(roots, [&](Expr node) {
       if (node->kind == Kind::Reduce)
         total = total + self(self, node->operands[0],
                              iterationsOf(node->variables) * iterationsOf(node->sizes));
@@ -212,9 +247,9 @@ Size workOf(const Nest &nest) {
         total = total + count;
       return node->kind != Kind::Reduce;
     });
-    return total + count;
+    return total;
   };
-  return costOfTree(costOfTree, nest.value, iterationsOf(nest.loops));
+  return costOfTree(costOfTree, rootsOf(nest), iterationsOf(nest.loops));
 }
 
 } // namespace tilewright::host
