@@ -2,7 +2,7 @@
 
 import pytest
 import torch
-from checks import assert_matches_eager
+from checks import assert_matches_eager, compiled
 from torch import nn
 from torch.nn import functional as F
 
@@ -196,3 +196,16 @@ def test_empty_tensors():
         return x + 1, x.sum(0), x.mT @ x, x @ w, torch.cat([x, w]), x.softmax(-1)
 
     assert_matches_eager(function, torch.randn(0, 5), torch.randn(5, 5))
+
+
+@pytest.mark.parametrize("padding", [0, 1, 2])
+@pytest.mark.parametrize(
+    "shape", [(1, 64, 56, 56), (1, 256, 14, 14), (3, 70, 23, 30), (40, 96, 5, 3)], ids=str
+)
+@torch.no_grad()
+def test_winograd_stays_within_f32_error(shape, padding, each_isa):
+    """Frozen 3x3 convolutions of these sizes take tiles of 4 and of 2, whole and ragged."""
+    layer, x = nn.Conv2d(shape[1], shape[1] + 3, 3, padding=padding), torch.randn(shape)
+    frozen = compiled(layer, freeze=True)(x)
+    exact = layer.double()(x.double())
+    assert (frozen - exact).abs().max() < 1e-5 * exact.abs().max()

@@ -83,7 +83,7 @@ def test_a_buffer_that_the_model_updates_is_not_frozen():
         ),
         (
             lambda: nn.Sequential(
-                nn.Conv2d(3, 20, 3, 2, 1), nn.MaxPool2d(3, 2, 1), nn.Conv2d(20, 8, 3, padding=1)
+                nn.Conv2d(3, 70, 3, 2, 1), nn.MaxPool2d(3, 2, 1), nn.Conv2d(70, 64, 3, padding=1)
             ),
             [(2, 3, 21, 30), (4, 3, 64, 37), (5, 3, 16, 17)],
         ),

@@ -27,6 +27,11 @@ llvm::Value *FunctionWriter::stackMemory(llvm::Type *type) {
   return llvm::IRBuilder<>(&entry, entry.begin()).CreateAlloca(type);
 }
 
+void FunctionWriter::prefetch(llvm::Value *address) {
+  llvm::Value *read = ir.getInt32(0), *locality = ir.getInt32(2), *data = ir.getInt32(1);
+  ir.CreateIntrinsic(llvm::Intrinsic::prefetch, {ir.getPtrTy()}, {address, read, locality, data});
+}
+
 Values FunctionWriter::merge(llvm::BasicBlock *join, llvm::BasicBlock *first, const Values &a,
                              llvm::BasicBlock *second, const Values &b) {
   ir.SetInsertPoint(join);

@@ -275,7 +275,14 @@ private:
     return ir_.CreateAlignedLoad(type, address, llvm::Align(1));
   }
 
+  void prefetchAhead(Expr access) {
+    const Size stride = strideOf(offsetOf(access), nest_.aheadLoop).value_or(0) * nest_.ahead;
+    if (stride != 0 && access->payload != scratchBuffer)
+      f_.prefetch(f_.offset(addressOf(access), index(stride)));
+  }
+
   Lanes load(Expr access) {
+    prefetchAhead(access);
     llvm::Type *type = memoryType(ir_, access->type, varies(access) ? lanes_ : 0);
     if (!varies(access) || isDense(access))
       return fromMemory(
@@ -293,6 +300,7 @@ private:
   }
 
   void store(Expr access, const Lanes &computed) {
+    prefetchAhead(access);
     llvm::Value *value = toMemory(computed.spread(varies(access) ? lanes_ : 0));
     if (varies(access) && !isDense(access))
       ir_.CreateMaskedScatter(value, addressOf(access, Lane::Each), llvm::Align(1), vector_.mask);

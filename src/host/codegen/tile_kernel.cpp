@@ -89,10 +89,7 @@ private:
       for (int vector = 0; vector < tile_.vectors; ++vector) {
         vectors.push_back(load(
             f_.offset(right, f_.integer(int64_t{vector} * lanes_ * byteWidth(stepType_))), lanes_));
-        // A read, of data, into the second-level cache.
-        ir.CreateIntrinsic(llvm::Intrinsic::prefetch, {ir.getPtrTy()},
-                           {f_.offset(prefetch, prefetchSpacing * vector), ir.getInt32(0),
-                            ir.getInt32(2), ir.getInt32(1)});
+        f_.prefetch(f_.offset(prefetch, prefetchSpacing * vector));
       }
       llvm::Value **sum = values.begin();
       for (llvm::Value *row : rows) {

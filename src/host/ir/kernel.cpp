@@ -55,7 +55,9 @@ std::string signatureOf(const Nest &nest) {
   };
   llvm::for_each(nest.loops, write);
   text << '|' << nest.ranged << nest.rangesAreAligned << nest.limit.has_value();
-  llvm::for_each(std::array{nest.limit.value_or(0), nest.vector, nest.transposed}, write);
+  llvm::for_each(std::array{nest.limit.value_or(0), nest.vector, nest.transposed, nest.aheadLoop,
+                            Size(nest.ahead)},
+                 write);
 
   const std::vector<int32_t> buffers = buffersOf(nest);
   llvm::DenseMap<Expr, int> names;

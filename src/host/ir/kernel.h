@@ -31,6 +31,9 @@ struct Nest {
   /// The loop just outside the vector loop, if loads that run along it are to be transposed in
   /// tiles.
   Size transposed = 0;
+  /// What the next call will read and write is prefetched: it lies so many steps along this loop.
+  Size aheadLoop = 0;
+  int64_t ahead = 0;
   /// The store for each iteration of the loops that were unrolled, and are no longer in `loops`.
   std::vector<Store> unrolled;
 

@@ -150,14 +150,14 @@ std::optional<StageId> StageBuilder::convolveByWinograd(StageId image, StageId k
   const Shape point = delinearize(c.batch, {span, span});
   c.left = {inputs, join(delinearize(c.row, grid), point, Shape{c.depth}), {}};
   c.right = {weights, join(point, Shape{c.column, c.depth}), {}};
-  const StageId products = storeAsIs(transpose(contract(c, DType::F32), {1, 0, 2}));
+  const StageId products = contract(c, DType::F32);
 
   const Shape whole{to[0], grid[1] * side, grid[2] * side, to[3]};
   const StageId tiles =
       define({grid[0], grid[1], side, grid[2], side, to[3]}, [&](const Shape &at) {
         const Size tile = linearize({at[0], at[1], at[3]}, grid);
         return transformed(pool, transforms.output, at[2], at[4], [&](int64_t i, int64_t j) {
-          return load(products, {tile, i * span + j, at[5]});
+          return load(products, {i * span + j, tile, at[5]});
         });
       });
   (*this)[tiles].unrolls = true;

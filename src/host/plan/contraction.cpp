@@ -166,7 +166,9 @@ void Planner::contract(int id) {
                       .value = product.sum,
                       .ranged = 3,
                       .rangesAreAligned = width % machine_.lanes == 0,
-                      .vector = c.column};
+                      .vector = c.column,
+                      .aheadLoop = c.row,
+                      .ahead = step.tileRows};
   work_.push_back({std::move(product), stage.constant});
 }
 

@@ -59,6 +59,7 @@ bool absorb(Pool &pool, Product &product, const Nest &nest, Expr access) {
     epilogue.vector = product.row;
     epilogue.transposed = product.column;
     epilogue.rangesAreAligned = false;
+    epilogue.ahead = 0;
     product.step.epilogueTakesBlocks = true;
   }
   product.epilogue = std::move(epilogue);

@@ -179,7 +179,12 @@ void sortByStride(Shape &variables, const Size &offset) {
   auto strideAlong = [&](const Size &variable) -> double {
     if (!uses(offset, variable))
       return INFINITY;
-    return std::abs(estimate(Substitution(variable, Size(1))(offset)) - estimate(offset));
+    auto distance = [&](const Size &steps) {
+      return std::abs(estimate(Substitution(variable, steps)(offset)) - estimate(offset)) /
+             estimate(steps);
+    };
+    // Under a quotient the first step may move nothing, and then the average counts.
+    return distance(1) != 0 ? distance(1) : distance(extentOf(variable));
   };
   std::ranges::stable_sort(variables, std::greater(), strideAlong);
 }
