@@ -9,7 +9,7 @@ from checks import assert_close
 from tilewright.pytorch.decompositions import decomposition_table
 from tilewright.pytorch.graph import CompiledGraph
 from tilewright.pytorch.options import Options
-from torch.fx.experimental.proxy_tensor import make_fx
+from torch._functorch.aot_autograd import aot_function
 from torch.nn import functional as F
 
 SIZES = [1, 2, 3, 4, 6, 7, 16, 18, 33, 64]
@@ -90,11 +90,11 @@ def check_program(seed):
     rng = random.Random(-seed)
     torch.manual_seed(seed)
     inputs = [torch.randn(rng.choices(SIZES[:-1], k=rng.randint(1, 3))), torch.randn(5000)]
-    graph = make_fx(torch.func.functionalize(function), decomposition_table(), tracing_mode="fake")(
-        *inputs
-    )
-    graph.graph.eliminate_dead_code()
-    actual = CompiledGraph(graph, Options(strict=True), weights=[1] * (seed % 2))(list(inputs))
+
+    def compile_graph(graph, _):  # Every other program has its weight frozen.
+        return CompiledGraph(graph, Options(strict=True), weights=[1] * (seed % 2))
+
+    actual = aot_function(function, compile_graph, decompositions=decomposition_table())(*inputs)
     for ours, theirs in zip(actual, function(*inputs), strict=True):
         # A result may be the small difference of values near 1.
         assert_close(F.pad(ours, (0, 1), value=1), F.pad(theirs, (0, 1), value=1), 1e-4)
