@@ -6,6 +6,7 @@ same machine, and each round also probes its limits. The output that is timed is
 
 import argparse
 import json
+import logging
 import multiprocessing
 import os
 import statistics
@@ -64,6 +65,7 @@ def prepare(workload: str, dtype: str, folder: Path) -> Reference:
     model, x = WORKLOADS[workload].build()
     job = Job(workload, dtype, folder / f"{workload}.onnx", x.numpy())
     if not job.onnx_file.exists():
+        logging.getLogger("torch.onnx").setLevel(logging.ERROR)
         with warnings.catch_warnings(action="ignore"):
             torch.onnx.export(model, (x,), job.onnx_file, verbose=False)
     with FlopCounterMode(display=False) as counter:

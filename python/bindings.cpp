@@ -189,7 +189,7 @@ void bindAten(nb::module_ &module) {
 
 NB_MODULE(_core, module) {
   nb::set_leak_warnings(false); // PyTorch keeps compiled graphs alive past the interpreter's exit.
-  const nb::exception<Error> error(module, "Error");
+  const nb::exception<Error> error(module, "Error", PyExc_RuntimeError);
   const nb::exception<IndexError> indexError(module, "OutOfRangeError",
                                              nb::make_tuple(error, nb::handle(PyExc_IndexError)));
   bindTypes(module);

@@ -19,6 +19,13 @@ int64_t machineMemory() {
 
 } // namespace
 
+void adviseIfFresh(void *memory, int64_t bytes) {
+  constexpr int64_t largestReused = 32 << 20; // By glibc's allocator.
+  auto space = static_cast<size_t>(bytes);
+  if (bytes >= largestReused && std::align(hugePage, hugePage, memory, space))
+    madvise(memory, space / hugePage * hugePage, MADV_HUGEPAGE);
+}
+
 std::shared_ptr<std::byte> allocateMemory(int64_t bytes) {
   // Linux would promise more than it has, and kill the process when the pages are touched.
   static const int64_t limit = machineMemory();

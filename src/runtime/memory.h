@@ -17,4 +17,8 @@ inline int64_t roundUp(int64_t value, int64_t multiple) {
 /// Throws `Error` if the machine doesn't have that much.
 std::shared_ptr<std::byte> allocateMemory(int64_t bytes);
 
+/// Asks for huge pages under a caller's buffer that is so large that it must be freshly mapped.
+/// Faulting in small pages would take longer than filling them.
+void adviseIfFresh(void *memory, int64_t bytes);
+
 } // namespace tilewright

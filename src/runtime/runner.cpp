@@ -154,8 +154,10 @@ void Runner::run(std::span<const int64_t> sizes, std::span<void *const> inputs,
     workspace = std::make_unique<Workspace>(*plan_, plan_->steps, addresses_);
   for (size_t index = 0; index < inputs.size(); ++index)
     workspace->addresses[inputs_[index]] = inputs[index];
-  for (size_t index = 0; index < outputs.size(); ++index)
+  for (size_t index = 0; index < outputs.size(); ++index) {
     workspace->addresses[outputs_[index]] = outputs[index];
+    adviseIfFresh(outputs[index], plan_->buffers[outputs_[index]].bytes.evaluate(sizes));
+  }
   workspace->run(sizes);
   const std::scoped_lock lock(mutex_);
   idle_.push_back(std::move(workspace));

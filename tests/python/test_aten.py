@@ -18,7 +18,11 @@ def each(x, names):
 each_float = pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16], ids=str)
 
 
-@each_float
+@pytest.mark.parametrize(
+    ("dtype", "dynamic"),
+    [(torch.float32, False), (torch.bfloat16, False), (torch.float32, True)],
+    ids=["f32", "bf16", "symbolic"],
+)
 @cases(
     arithmetic=lambda x, y: (x + y, x - 2, x * y, x / y, 3 / x, 1 - x, torch.add(x, y, alpha=2)),
     rounding=lambda x, y: each(x * 4, "floor ceil round trunc sign abs neg"),
@@ -87,8 +91,14 @@ each_float = pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16], i
     products=lambda x, y: (x @ x.mT, x @ y, y @ y, F.linear(x, x[0], y[:6])),
     scaled_products=lambda x, y: torch.baddbmm(y[:6], x, x.mT, beta=0.5, alpha=2),
 )
-def test_floats(function, dtype):
-    assert_matches_eager(function, torch.randn(2, 6, 37, dtype=dtype), torch.randn(37, dtype=dtype))
+def test_floats(function, dtype, dynamic):
+    x, y = torch.randn(2, 6, 37, dtype=dtype), torch.randn(37, dtype=dtype)
+    assert_matches_eager(function, x, y, dynamic=dynamic)
+
+
+def test_extremes_of_special_values(each_isa):
+    x = torch.tensor([[-0.0, -0.0], [-torch.inf, -3], [-torch.nan, 1], [torch.inf, torch.nan]])
+    assert_matches_eager(lambda x: (x.amax(1), x.amin(1), 1 / x.amax(1)), x.repeat(1, 20))
 
 
 @cases(

@@ -143,6 +143,12 @@ def test_strided_inputs_and_outputs():
         assert actual.stride() == expected.stride()
 
 
+@pytest.mark.filterwarnings("ignore::tilewright.FallbackWarning")
+def test_a_lazily_negated_input():
+    x = torch.randn(5, dtype=torch.complex64).conj().imag
+    assert_matches_eager(lambda x: x * 2 + 1, x, strict=False)
+
+
 def test_outputs_alias_as_in_eager():
     def function(x):
         y = x + 1

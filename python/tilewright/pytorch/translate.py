@@ -103,6 +103,8 @@ class Translator:
         dtype = str(tensor.dtype).removeprefix("torch.")
         if tensor.device.type != "cpu" or tensor.layout != torch.strided or not is_supported(dtype):
             raise UntranslatableError(f"it has a {tensor.layout} {dtype} tensor on {tensor.device}")
+        if tensor.is_neg():
+            raise UntranslatableError("it has a tensor that is negated lazily")
         shape = [self._sizes.size(size) for size in tensor.shape]
         return self._types.setdefault(id(tensor), _core.TensorType(dtype, shape))
 

@@ -7,6 +7,7 @@
 #include <llvm/ExecutionEngine/Orc/LLJIT.h>
 
 #include <atomic>
+#include <future>
 #include <mutex>
 
 namespace tilewright::host {
@@ -78,7 +79,8 @@ std::vector<std::shared_ptr<void>> KernelBatch::finish() {
     std::weak_ptr<Code> *entry;
     std::shared_ptr<Code> code;
     std::string name;
-    std::unique_ptr<llvm::MemoryBuffer> object;
+    /// It carries an exception back from the worker.
+    std::future<std::unique_ptr<llvm::MemoryBuffer>> object;
   };
   std::vector<Job> jobs;
   for (const auto &[signature, request] : requests_) {
@@ -89,29 +91,32 @@ std::vector<std::shared_ptr<void>> KernelBatch::finish() {
       job.name = message(request.name, '.', ++cache.generated);
   }
 
+  auto compile = [&](const Job &job, std::optional<ObjectCompiler> &compiler) {
+    if (!compiler)
+      compiler.emplace(machine_);
+    return compiler->compile([&](llvm::Module &module) {
+      if (const auto *tile = std::get_if<Tile>(&job.request->source))
+        generate(*tile, machine_, job.name, module);
+      else
+        generate(*std::get<const Nest *>(job.request->source), machine_, job.name, module);
+    });
+  };
   {
     Team team;
-    std::vector<std::optional<ObjectCompiler>> perWorker(team.size());
+    std::vector<std::optional<ObjectCompiler>> compilers(team.size());
     team.forEach(std::ssize(jobs), [&](int64_t task, int worker) {
-      Job &job = jobs[task];
-      if (job.code)
-        return;
-      std::optional<ObjectCompiler> &compiler = perWorker[worker];
-      if (!compiler)
-        compiler.emplace(machine_);
-      job.object = compiler->compile([&](llvm::Module &module) {
-        if (const auto *tile = std::get_if<Tile>(&job.request->source))
-          generate(*tile, machine_, job.name, module);
-        else
-          generate(*std::get<const Nest *>(job.request->source), machine_, job.name, module);
-      });
+      if (Job &job = jobs[task]; !job.code) {
+        std::packaged_task work([&] { return compile(job, compilers[worker]); });
+        job.object = work.get_future();
+        work();
+      }
     });
   }
 
   std::vector<std::shared_ptr<void>> loaded;
   for (Job &job : jobs) {
     if (!job.code)
-      *job.entry = job.code = cache.load(std::move(job.object), job.name);
+      *job.entry = job.code = cache.load(job.object.get(), job.name);
     for (const auto &function : job.request->functions)
       std::visit([&]<typename F>(F *slot) { *slot = job.code->address.toPtr<F>(); }, function);
     loaded.push_back(std::move(job.code));

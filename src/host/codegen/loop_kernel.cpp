@@ -369,29 +369,43 @@ private:
     return {&ir_, result.front(), node->type};
   }
 
+  Lanes isNonNegative(const Size &size) {
+    // Where the lanes differ by a small step, they can be compared in 32 bits.
+    constexpr int64_t far = 1 << 30;
+    const Size step = strideOf(size, vector_.loop).value_or(0);
+    if (step == 0 || !step.isConstant() || std::abs(step.offset()) >= far / lanes_ ||
+        vector_.values.size() > 1)
+      return index(size, Lane::Each) >= 0;
+    const Lanes first = convert(max(min(index(size), far), -far), DType::I32);
+    return laneNumbers(DType::I32) * static_cast<double>(-step.offset()) <= first;
+  }
+
   Lanes guard(Expr node) {
     const unsigned lanes = varies(node) ? lanes_ : 0;
     auto side = [&](int operand) {
       const Scope scope(known_);
       return Values{emit(node->operands[operand]).spread(lanes).value};
     };
-    Lanes signs = f_.integer(0);
+    Lanes inside = f_.integer(0) == 0;
     for (const Size &condition : node->sizes)
-      signs = signs | index(condition, Lane::Each);
-    const Lanes inside = signs >= 0;
+      inside = inside & isNonNegative(condition);
     if (inside.count() == 0)
       return {
           &ir_,
           f_.branch(inside, [&] { return side(0); }, [&] { return side(1); }).front(), node->type};
 
-    // Each side runs under its own mask, and not at all if that is empty: it may have scalar loads.
+    // Each side runs under its own mask. One that has scalar loads must not run if that is empty.
     auto masked = [&](int operand, const Lanes &lanesOfSide) -> Lanes {
       if (node->operands[operand]->kind == Kind::Constant)
         return emit(node->operands[operand]);
       llvm::Value *outer = vector_.mask;
       vector_.mask = outer ? ir_.CreateAnd(outer, lanesOfSide.value) : lanesOfSide.value;
+      const bool allMasked = llvm::all_of(findAll(node->operands[operand], Kind::Access),
+                                          [&](Expr access) { return varies(access); }) &&
+                             findAll(node->operands[operand], Kind::Guard).empty();
       const Values value = f_.branch(
-          inside.with(ir_.CreateOrReduce(vector_.mask)), [&] { return side(operand); },
+          allMasked ? inside.like(1) : inside.with(ir_.CreateOrReduce(vector_.mask)),
+          [&] { return side(operand); },
           [&] {
             return Values{llvm::Constant::getNullValue(registerType(ir_, node->type, lanes))};
           });

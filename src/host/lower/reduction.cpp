@@ -7,6 +7,31 @@ namespace {
 constexpr int64_t partLength = 4096;
 constexpr int64_t longestWhole = 16 * partLength;
 
+/// Turns an f32's bits into an integer that orders as the float does, and back.
+Expr flipIfNegative(Pool &pool, Expr bits) {
+  const Expr sign = pool.apply(Opcode::ShiftSigned, {bits, pool.integer(DType::I32, 31)});
+  return pool.apply(Opcode::Xor,
+                    {bits, pool.apply(Opcode::And, {sign, pool.integer(DType::I32, INT32_MAX)})});
+}
+
+/// `pool.reduce`, but a float's extreme is found among integers. The maximum that minds NaN and
+/// signed zeros takes several instructions, and each step would wait for them all.
+Expr reduceQuickly(Pool &pool, Opcode combiner, const Size &variable, Expr element, Expr neutral) {
+  if (widened(element->type) != DType::F32 ||
+      (combiner != Opcode::Maximum && combiner != Opcode::Minimum))
+    return pool.reduce(combiner, {variable}, element, neutral);
+  auto keyOf = [&](Expr value) {
+    return flipIfNegative(
+        pool, pool.convert(pool.convert(value, DType::F32), DType::I32, Opcode::Bitcast));
+  };
+  const Expr winner =
+      pool.integer(DType::I32, combiner == Opcode::Maximum ? INT32_MAX : INT32_MIN); // A NaN's.
+  const Expr key = pool.apply(
+      Opcode::Select, {pool.apply(Opcode::Equal, {element, element}), keyOf(element), winner});
+  const Expr bits = flipIfNegative(pool, pool.reduce(combiner, {variable}, key, keyOf(neutral)));
+  return pool.convert(pool.convert(bits, DType::F32, Opcode::Bitcast), element->type);
+}
+
 } // namespace
 
 StageId StageBuilder::reduce(StageId x, Opcode combiner, const Axes &given, Expr initial) {
@@ -26,17 +51,17 @@ StageId StageBuilder::reduce(StageId x, Opcode combiner, const Axes &given, Expr
         define(join(keptShape, Shape{ceilDivide(length, partLength)}), [&](const Shape &index) {
           const Size step = pool.variable(partLength), position = index.back() * partLength + step;
           const Expr inside = element({index.begin(), index.end() - 1}, position);
-          return pool.reduce(combiner, {step}, pool.guard({length - 1 - position}, inside, neutral),
-                             neutral);
+          return reduceQuickly(pool, combiner, step,
+                               pool.guard({length - 1 - position}, inside, neutral), neutral);
         });
     (*this)[parts].stored = true;
     return reduce(parts, combiner, {std::ssize(kept)}, initial);
   }
   return define(keptShape, [&](const Shape &index) {
     const Size position = pool.variable(length);
-    const Expr total = length == 0
-                           ? neutral
-                           : pool.reduce(combiner, {position}, element(index, position), neutral);
+    const Expr total =
+        length == 0 ? neutral
+                    : reduceQuickly(pool, combiner, position, element(index, position), neutral);
     return initial ? pool.apply(combiner, {initial, total}) : total;
   });
 }

@@ -17,6 +17,11 @@ constexpr int64_t iterationsToShare = 128;
 /// The most iterations of one unrolled loop, and of all of a nest's.
 constexpr int64_t longestUnrolled = 8;
 constexpr int64_t mostUnrolled = 36;
+/// The most terms of a reduction that is written out.
+constexpr int64_t largestWindow = 9;
+
+/// The instructions that it takes to combine the lanes of a vector.
+constexpr double costAcrossLanes = 12;
 
 /// A transposing tile that is shorter than this on either side is slower than a gather.
 constexpr double shortestTransposed = 4;
@@ -76,12 +81,33 @@ Shape takeChoosingLoops(Nest &nest) {
   return taken;
 }
 
+void forEachIteration(const Shape &loops, llvm::function_ref<void(const Substitution &)> visit) {
+  for (int64_t iteration = 0; iteration < iterationsOf(loops).offset(); ++iteration)
+    visit(Substitution(loops, delinearize(iteration, extentsOf(loops))));
+}
+
 void unroll(Pool &pool, Nest &nest, const Shape &loops) {
-  for (int64_t iteration = 0; iteration < iterationsOf(loops).offset(); ++iteration) {
-    const Substitution values(loops, delinearize(iteration, extentsOf(loops)));
+  forEachIteration(loops, [&](const Substitution &values) {
     nest.unrolled.push_back(
         {pool.substitute(nest.destination, values), pool.substitute(nest.value, values)});
-  }
+  });
+}
+
+/// A small window, written out, has constant offsets, and its weights and bounds leave the inner
+/// loop.
+void unrollWindows(Pool &pool, Nest &nest) {
+  if (findAll(nest.value, Kind::Reduce).size() != 1)
+    return;
+  nest.value = pool.transform(nest.value, [&](Expr node) {
+    if (node->kind != Kind::Reduce || !node->uses(nest.vector) ||
+        !(largestWindow - iterationsOf(node->sizes)).isNonNegative())
+      return node;
+    Expr total = node->operands[1];
+    forEachIteration(node->sizes, [&](const Substitution &values) {
+      total = pool.apply(node->opcode, {total, pool.substitute(node->operands[0], values)});
+    });
+    return total;
+  });
 }
 
 void mergeLoops(Pool &pool, Nest &nest) {
@@ -151,6 +177,8 @@ double costOf(const Nest &nest, const Size &vector, int lanes) {
         cost += costOfAccess(node, along, count);
       if (node->kind != Kind::Reduce)
         return true;
+      if (!node->uses(along))
+        cost += estimate(iterationsOf(node->variables)) * costAcrossLanes;
       cost += self(self, node->operands[0], node->uses(along) ? along : node->sizes.back(),
                    estimate(iterationsOf(node->variables) * iterationsOf(node->sizes)));
       return false;
@@ -162,18 +190,34 @@ double costOf(const Nest &nest, const Size &vector, int lanes) {
          costOfTree(costOfTree, nest.value, vector, stores);
 }
 
-void chooseVectorLoop(Nest &nest, int lanes) {
-  if (nest.limit) {
-    nest.vector = nest.loops.back();
-    return;
+Size chooseVectorLoop(Pool &pool, Nest nest, int lanes) {
+  if (nest.limit)
+    return nest.loops.back();
+  nest.value = withoutLets(pool, nest.value);
+  Size best = 0;
+  double least = costOf(nest, best, lanes);
+  for (const Size &loop : nest.loops) {
+    // A scan would wait on each scatter to gather from it again.
+    if (!nest.serial.isConstant() && (loop == nest.serial || !isContiguous(nest.destination, loop)))
+      continue;
+    if (const double cost = costOf(nest, loop, lanes); cost <= least)
+      std::tie(best, least) = std::tie(loop, cost);
   }
-  double least = costOf(nest, 0, lanes);
-  for (const Size &loop : nest.loops)
-    if (const double cost = costOf(nest, loop, lanes); cost <= least && loop != nest.serial)
-      std::tie(nest.vector, least) = std::tie(loop, cost);
+  return best;
 }
 
 } // namespace
+
+Expr withoutLets(Pool &pool, Expr value) {
+  return pool.transform(value, [&](Expr node) {
+    if (node->kind != Kind::Let)
+      return node;
+    Size standIn = 0;
+    for (const Size &variable : node->operands[1]->variables)
+      standIn = standIn + variable * 2;
+    return pool.substitute(node->operands[0], Substitution(node->sizes.front(), standIn));
+  });
+}
 
 void sortByStride(Shape &variables, const Size &offset) {
   auto strideAlong = [&](const Size &variable) -> double {
@@ -220,11 +264,13 @@ void schedule(Pool &pool, Nest &nest, int lanes) {
   const Shape choosing = takeChoosingLoops(nest);
   mergeLoops(pool, nest);
   orderReductions(pool, nest);
-  chooseVectorLoop(nest, lanes);
+  nest.vector = chooseVectorLoop(pool, nest, lanes);
   if (choosing.empty())
     nest.transposed = transposedLoop(nest, nest.vector);
   else
     unroll(pool, nest, choosing);
+  if (nest.transposed.isConstant())
+    unrollWindows(pool, nest);
   for (const Size &last : {nest.transposed, nest.vector})
     std::ranges::stable_partition(nest.loops, [&](const Size &loop) { return loop != last; });
   std::ranges::stable_partition(nest.loops, [&](const Size &loop) { return isRow(nest, loop); });

@@ -4,6 +4,10 @@
 
 namespace tilewright::host {
 
+/// For judging how `value` moves through memory, and not for running: each index that is read from
+/// a tensor is replaced by a strided one in the same variables.
+Expr withoutLets(Pool &pool, Expr value);
+
 /// Orders `variables` from the one whose step moves `offset` most to the one that moves it least.
 void sortByStride(Shape &variables, const Size &offset);
 
