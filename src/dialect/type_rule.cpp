@@ -41,8 +41,11 @@ std::string placeOf(mlir::Location location) {
   auto file = location->findInstanceOf<mlir::FileLineColLoc>();
   if (!file)
     return "";
-  const std::string column = file.getColumn() > 0 ? message(':', file.getColumn()) : "";
-  return message(file.getFilename().str(), ':', file.getLine(), column, ": ");
+  std::string place = file.getFilename().str();
+  for (const unsigned number : {file.getLine(), file.getColumn()})
+    if (number > 0)
+      place += message(':', number);
+  return place + ": ";
 }
 
 std::string placeOf(mlir::Operation *op) {

@@ -146,14 +146,12 @@ ParseResult parseConstant(mlir::OpAsmParser &parser, mlir::ElementsAttr &value, 
   if (parser.parseAttribute(value))
     return failure();
   type = value.getType();
-  return parser.parseOptionalArrow().succeeded() ? parser.parseType(type) : success();
+  return success();
 }
 
 void printConstant(mlir::OpAsmPrinter &printer, mlir::Operation *, mlir::ElementsAttr value,
-                   mlir::Type type) {
+                   mlir::Type) {
   printer << value;
-  if (type != value.getType()) // A device layout.
-    printer << " -> " << type;
 }
 
 ParseResult parseOperandsThenComma(mlir::OpAsmParser &parser, Operands &operands) {
