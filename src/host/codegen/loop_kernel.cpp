@@ -17,6 +17,9 @@ using Body = llvm::function_ref<Values(const Values &)>;
 /// length.
 constexpr int64_t sumBlock = 128;
 
+/// How far along its row a transposing load prefetches. Nearer is too late; farther is evicted.
+constexpr int64_t transposedPrefetchBytes = 192;
+
 /// Writes a nest. An expression is computed in the outermost loop in which its variables are known,
 /// as a vector if it depends on the vector loop and as a scalar if not.
 class NestWriter {
@@ -185,7 +188,10 @@ private:
     Values rows;
     for (int lane = 0; lane < lanes_; ++lane) {
       variables_[id] = vector_.mask ? min(first + lane, last) : first + lane;
-      rows.push_back(loadVector(type, addressOf(load), mask));
+      llvm::Value *address = addressOf(load);
+      rows.push_back(loadVector(type, address, mask));
+      // These are more streams than the hardware follows.
+      f_.prefetch(f_.offset(address, f_.integer(transposedPrefetchBytes)));
     }
     variables_[id] = first;
 

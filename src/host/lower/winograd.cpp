@@ -76,7 +76,7 @@ Expr transformed(Pool &pool, const Matrix &matrix, const Size &row, Element vect
 /// Element `(row, column)` of `matrix * tile * matrix^T`.
 Expr transformed(Pool &pool, const Matrix &matrix, const Size &row, const Size &column,
                  llvm::function_ref<Expr(int64_t, int64_t)> tile) {
-  std::vector<Expr> half;
+  llvm::SmallVector<Expr> half;
   for (int64_t j = 0; j < std::ssize(matrix.front()); ++j)
     half.push_back(transformed(pool, matrix, row, [&](int64_t i) { return tile(i, j); }));
   return transformed(pool, matrix, column, [&](int64_t j) { return half[j]; });
