@@ -102,6 +102,16 @@ def test_a_new_size_compiles_nothing(make, shapes, freeze):
     assert (tw.statistics().programs, tw.statistics().kernels) == (before.programs, before.kernels)
 
 
+def test_repeated_layers_share_their_kernels():
+    def stack(depth):
+        layers = [layer for _ in range(depth) for layer in (nn.Linear(41, 41), nn.LayerNorm(41))]
+        return tw.export(nn.Sequential(*layers), torch.randn(9, 41))
+
+    shallow, before = stack(2), tw.statistics().kernels
+    assert stack(12).op_counts()["ttnn.matmul"] == 6 * shallow.op_counts()["ttnn.matmul"]
+    assert tw.statistics().kernels == before
+
+
 def test_sizes_as_values_and_offsets():
     def function(x, n):
         length = x.shape[1]
