@@ -11,7 +11,7 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Wno-deprecated-declarations
                     -ffunction-sections -fdata-sections -fno-semantic-interposition)
 
-option(TILEWRIGHT_TESTS "Build the C++ tests, tilewright-opt and the machine probe" OFF)
+option(TILEWRIGHT_TESTS "Build the C++ tests, tilewright-opt and the benchmark's C++ part" OFF)
 
 include(cmake/llvm.cmake)
 add_subdirectory(src)

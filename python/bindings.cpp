@@ -1,5 +1,6 @@
 #include "tilewright/aten.h"
 #include "tilewright/error.h"
+#include "tilewright/profile.h"
 
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
@@ -154,6 +155,31 @@ void bindExecutable(nb::module_ &module) {
   module.def("statistics", &statistics);
 }
 
+void bindProfile(nb::module_ &module) {
+  nb::class_<Limits>(module, "Limits")
+      .def_ro("float32", &Limits::float32)
+      .def_ro("bfloat16", &Limits::bfloat16)
+      .def_ro("bandwidth", &Limits::bandwidth);
+  module.def("measure_limits", &measureLimits, ReleaseGil());
+  nb::class_<KernelProfile>(module, "KernelProfile")
+      .def_ro("name", &KernelProfile::name)
+      .def_ro("shape", &KernelProfile::shape)
+      .def_ro("sources", &KernelProfile::sources)
+      .def_ro("runs", &KernelProfile::runs)
+      .def_ro("seconds", &KernelProfile::seconds)
+      .def_ro("flops", &KernelProfile::flops)
+      .def_ro("bytes", &KernelProfile::bytes)
+      .def_ro("share_of_limit", &KernelProfile::shareOfLimit);
+  nb::class_<Profile>(module, "Profile")
+      .def_ro("kernels", &Profile::kernels)
+      .def_ro("limits", &Profile::limits)
+      .def("table", &Profile::table)
+      .def("trace", &Profile::trace);
+  nb::class_<Profiler>(module, "Profiler")
+      .def(nb::init<>())
+      .def("finish", &Profiler::finish, ReleaseGil());
+}
+
 void bindAten(nb::module_ &module) {
   using namespace aten;
   nb::class_<Value>(module, "Value").def(nb::init<int>());
@@ -194,5 +220,6 @@ NB_MODULE(_core, module) {
                                              nb::make_tuple(error, nb::handle(PyExc_IndexError)));
   bindTypes(module);
   bindExecutable(module);
+  bindProfile(module);
   bindAten(module);
 }

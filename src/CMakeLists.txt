@@ -16,7 +16,7 @@ endfunction()
 # The runtime is not given LLVM's headers, so it can't come to depend on them.
 add_layer(runtime runtime)
 
-add_layer(compiler api device dialect frontend host/lower passes)
+add_layer(compiler api device dialect frontend host/lower passes report)
 add_dependencies(compiler tables)
 target_include_directories(compiler SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(compiler PUBLIC llvm)

@@ -2,8 +2,17 @@
 
 from typing import TYPE_CHECKING
 
-from tilewright._core import Error, OutOfRangeError, set_thread_count, statistics, thread_count
+from tilewright._core import (
+    Error,
+    Limits,
+    OutOfRangeError,
+    measure_limits,
+    set_thread_count,
+    statistics,
+    thread_count,
+)
 from tilewright.executable import Executable, compile
+from tilewright.profiling import Profile, profile
 from tilewright.recording import FallbackWarning, Recording, record
 
 if TYPE_CHECKING:
@@ -13,10 +22,14 @@ __all__ = [
     "Error",
     "Executable",
     "FallbackWarning",
+    "Limits",
     "OutOfRangeError",
+    "Profile",
     "Recording",
     "compile",
     "export",
+    "measure_limits",
+    "profile",
     "record",
     "set_thread_count",
     "statistics",

@@ -25,11 +25,11 @@ def is_supported(dtype_name: str) -> bool:
     return dtype_name in _NAMES.values()
 
 
-def _as_numpy(value: Any) -> Array:
+def as_numpy(value: Any) -> Array:
     torch = sys.modules.get("torch")
     if torch and isinstance(value, torch.Tensor):
         if value.dtype == torch.bfloat16:  # NumPy takes it through neither DLPack nor `numpy()`.
-            return _as_numpy(value.detach().view(torch.int16)).view("bfloat16")
+            return as_numpy(value.detach().view(torch.int16)).view("bfloat16")
         value = value.numpy(force=True)
     if hasattr(value, "__array__"):
         return np.asarray(value)
@@ -39,7 +39,7 @@ def _as_numpy(value: Any) -> Array:
 def named_bits(value: object, label: str) -> tuple[Array, str]:
     """`value` as dense unsigned integers, and the name of its element type."""
     try:
-        array = value if type(value) is np.ndarray else _as_numpy(value)
+        array = value if type(value) is np.ndarray else as_numpy(value)
     except (AttributeError, BufferError, RuntimeError, TypeError) as error:
         raise Error(
             f"{label} must be a NumPy or DLPack array on the CPU, got {type(value).__name__}"

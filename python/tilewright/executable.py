@@ -20,6 +20,11 @@ class Executable:
         inputs = [named_bits(array, f"argument {index}") for index, array in enumerate(arrays)]
         return tuple(map(np.ndarray.view, self._core.run(inputs), self._dtypes))
 
+    def freeze(self, *weights: object) -> "Executable":
+        """The same program with a snapshot of `weights`, one for each frozen argument."""
+        arrays = [named_bits(array, f"weight {index}") for index, array in enumerate(weights)]
+        return Executable(self._core.freeze(arrays))
+
     def ir(self, stage: str) -> str:
         """The program's text at a stage: "stablehlo" or "ttnn"."""
         return self._core.ir(stage)

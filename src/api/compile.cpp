@@ -26,8 +26,9 @@ Executable finish(std::shared_ptr<Compilation> compilation, const Options &optio
   const mlir::OwningOpRef<mlir::ModuleOp> forHost = compilation->ttnn->clone();
   prepareForHost(*forHost);
   host::Program program;
-  host::lowerToStages(*forHost, program);
-  compilation->plan = std::make_shared<const Plan>(host::makePlan(program, host::Machine::host()));
+  const host::Machine machine = host::Machine::host();
+  host::lowerToStages(*forHost, machine, program);
+  compilation->plan = std::make_shared<const Plan>(host::makePlan(program, machine));
   return Executable(std::move(compilation));
 }
 

@@ -4,6 +4,7 @@
 #include "cli/npy.h"
 #include "cli/random.h"
 #include "tilewright/error.h"
+#include "tilewright/profile.h"
 
 #include <algorithm>
 #include <chrono>
@@ -20,10 +21,20 @@ std::vector<Tensor> inputsFor(const Request &request, const Executable &executab
   return inputs;
 }
 
-template <typename Work> double secondsOf(const Work &work) {
-  const auto start = std::chrono::steady_clock::now();
-  work();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+/// Sorted.
+std::vector<double> timeRuns(const Executable &executable, std::span<const Tensor> inputs,
+                             double seconds) {
+  constexpr size_t fewestRuns = 5, mostRuns = 1'000'000;
+  std::vector<double> times;
+  for (double total = 0;
+       times.size() < fewestRuns || (total < seconds && times.size() < mostRuns);) {
+    const auto start = std::chrono::steady_clock::now();
+    executable.run(inputs);
+    total += times.emplace_back(
+        std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+  }
+  std::ranges::sort(times);
+  return times;
 }
 
 } // namespace
@@ -54,20 +65,24 @@ void runCommand(const Request &request) {
 }
 
 void benchCommand(const Request &request) {
-  constexpr size_t fewestRuns = 5, mostRuns = 1'000'000;
   const Executable executable = compileFile(request.program, request.options);
   const std::vector<Tensor> inputs = inputsFor(request, executable, request.inputs.empty());
   executable.run(inputs);
-
-  std::vector<double> times;
-  for (double total = 0;
-       times.size() < fewestRuns || (total < request.seconds && times.size() < mostRuns);)
-    total += times.emplace_back(secondsOf([&] { executable.run(inputs); }));
-  std::ranges::sort(times);
+  const std::vector<double> times = timeRuns(executable, inputs, request.seconds);
   std::cout.precision(4);
   std::cout << "compile " << statistics().seconds * 1e3 << " ms\nrun     "
             << times[times.size() / 2] * 1e3 << " ms median, " << times.front() * 1e3
             << " ms best (" << times.size() << " runs, " << threadCount() << " threads)\n";
+  if (!request.profile && request.trace.empty())
+    return;
+
+  Profiler profiler;
+  timeRuns(executable, inputs, request.seconds);
+  const Profile profile = profiler.finish();
+  if (request.profile)
+    std::cout << '\n' << profile.table();
+  if (!request.trace.empty())
+    writeFile(request.trace, {profile.trace()});
 }
 
 } // namespace tilewright

@@ -13,6 +13,8 @@ struct Request {
   bool random = false;
   std::filesystem::path output;
   double seconds = 1;
+  bool profile = false;
+  std::filesystem::path trace;
 };
 
 void compileCommand(const Request &request);

@@ -52,6 +52,9 @@ int run(int argc, char **argv) {
   addRunOptions(bench);
   bench->add_option("--seconds", request.seconds, "How long to keep running")
       ->capture_default_str();
+  bench->add_flag("--profile", request.profile, "Show each kernel's time and source ops");
+  bench->add_option("--trace", request.trace, "Save a trace of the kernels that Perfetto opens")
+      ->type_name("FILE");
 
   try {
     app.parse(argc, argv);

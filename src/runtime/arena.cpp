@@ -6,11 +6,12 @@
 
 namespace tilewright {
 
-ArenaLayout layOutArena(const std::vector<Buffer> &buffers, const std::vector<Step> &steps,
+ArenaLayout layOutArena(const std::vector<Buffer> &buffers,
+                        std::span<const std::vector<int32_t>> uses,
                         std::span<const int64_t> sizes) {
-  std::vector<const Step *> lastUse(buffers.size());
-  for (const Step &step : steps)
-    for (const int32_t buffer : step.buffers)
+  std::vector<const std::vector<int32_t> *> lastUse(buffers.size());
+  for (const std::vector<int32_t> &step : uses)
+    for (const int32_t buffer : step)
       lastUse[buffer] = &step;
 
   struct Span {
@@ -20,8 +21,8 @@ ArenaLayout layOutArena(const std::vector<Buffer> &buffers, const std::vector<St
   std::vector<Span> live; // By address.
   std::vector<bool> placed(buffers.size());
   ArenaLayout layout;
-  for (const Step &step : steps) {
-    for (const int32_t buffer : step.buffers) {
+  for (const std::vector<int32_t> &step : uses) {
+    for (const int32_t buffer : step) {
       if (buffers[buffer].kind != Buffer::Kind::Temporary || placed[buffer])
         continue;
       placed[buffer] = true;

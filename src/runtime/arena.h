@@ -9,9 +9,9 @@ struct ArenaLayout {
   int64_t bytes = 0;
 };
 
-/// Places the temporary buffers of `steps` so that none overlaps another that is live with it.
-/// It is quick enough to run again for each new `sizes`.
-ArenaLayout layOutArena(const std::vector<Buffer> &buffers, const std::vector<Step> &steps,
-                        std::span<const int64_t> sizes);
+/// `uses` has the buffers of each step in turn. Places the temporary ones so that none overlaps
+/// another that is live with it. It is quick enough to run again for each new `sizes`.
+ArenaLayout layOutArena(const std::vector<Buffer> &buffers,
+                        std::span<const std::vector<int32_t>> uses, std::span<const int64_t> sizes);
 
 } // namespace tilewright

@@ -1,207 +1,308 @@
 #include "runtime/contraction_step.h"
 
-#include "runtime/memory.h"
-
-#include <algorithm>
-#include <cstring>
+#include "runtime/thread_pool.h"
 
 namespace tilewright {
 namespace {
 
-/// The bytes of the right operand that every tile of a block goes over before the next are read.
-/// Larger, and they leave the cache between tiles; smaller, and the sums are spilled too often.
-constexpr int64_t chunkBytes = 128 << 10;
-constexpr int64_t maxChunkDepth = 4096;
+constexpr int64_t maxPieceDepth = 4096;
 
-/// A right operand up to this size stays in the second-level cache, so short blocks of rows lose
-/// nothing by rereading it. A larger one is read once for each long block.
-constexpr int64_t cachedRightBytes = 384 << 10;
+/// A right operand that stays in the second-level cache loses nothing by being reread for short
+/// blocks of rows. A larger one is read once for each long block.
 constexpr int64_t shortBlockRows = 48;
 constexpr int64_t longBlockRows = 256;
 
-/// From this many tiles on, a strided chunk is worth copying: its rows share few cache sets.
-constexpr int64_t tilesWorthCopy = 6;
+/// From this many tiles on, a strided piece is worth copying: its rows share few cache sets.
+constexpr int64_t tilesWorthStaging = 6;
+/// With fewer, it is read where it lies, in bands of so many rows and at most so many panels.
+/// Memory is far slower to give a panel's short lines from many rows than whole rows.
+constexpr int64_t bandDepth = 24;
+constexpr int64_t bandPanels = 24;
+
+/// A block whose left operand outgrows the cache uses each part of that for so many panels.
+constexpr int64_t panelsSharingLeft = 3;
 
 /// Below this many multiply-adds, waking the other threads costs more than they save.
 constexpr int64_t parallelWork = 1 << 17;
 constexpr int64_t tasksPerThread = 12;
 
-alignas(cacheLine) constexpr std::array<std::byte, maxChunkDepth * sizeof(double)> zeros{};
+alignas(cacheLine) constexpr std::array<std::byte, maxPieceDepth * sizeof(double)> zeros{};
 
-int64_t divideUp(int64_t a, int64_t b) { return (a + b - 1) / b; }
-
-/// The length that cuts `extent` into equal pieces of at most `most`.
-int64_t evenPiece(int64_t extent, int64_t most) {
+/// The length that cuts `extent` into equal parts of at most `most`.
+int64_t evenLength(int64_t extent, int64_t most) {
   return extent <= most ? std::max<int64_t>(extent, 1) : divideUp(extent, divideUp(extent, most));
+}
+
+Interval from(int64_t begin, int64_t length, int64_t limit) {
+  return {begin, std::min(begin + length, limit)};
 }
 
 } // namespace
 
-struct BoundContraction::Block {
-  int64_t batch, firstRow, rows, tiles;
-  const std::byte *left, *right;
-  int64_t *rowOffsets;
-  std::byte *sums, *copy;
-};
-
 BoundContraction::BoundContraction(const ContractionStep &step, std::span<const int64_t> sizes,
                                    int threads)
-    : step_(&step), batches_(step.batches.evaluate(sizes)), rows_(step.rows.evaluate(sizes)),
-      columns_(step.columns.evaluate(sizes)), taps_(step.taps.evaluate(sizes)),
-      depth_(step.depth.evaluate(sizes)), leftStride_(step.leftStride.evaluate(sizes)),
-      rightStride_(step.rightStride.evaluate(sizes)),
-      panelStride_(step.panelStride.evaluate(sizes)),
+    : step_(&step), threads_(threads), batches_(step.batches.evaluate(sizes)),
+      rows_(step.rows.evaluate(sizes)), columns_(step.columns.evaluate(sizes)),
+      taps_(step.taps.evaluate(sizes)), depth_(step.depth.evaluate(sizes)),
+      leftStride_(step.leftStride.evaluate(sizes)), panelStride_(step.panelStride.evaluate(sizes)),
+      columnStride_(step.columnStride.evaluate(sizes)), tapStride_(step.tapStride.evaluate(sizes)),
+      depthStride_(step.depthStride.evaluate(sizes)),
       panelColumns_(int64_t{step.tileVectors} * step.lanes),
-      panelBytes_(panelColumns_ * step.rightElementBytes),
       panels_(divideUp(columns_, panelColumns_)) {
   if (batches_ * rows_ * columns_ == 0) {
-    batches_ = 0;
+    tasks_ = 0;
     return;
   }
-  const int64_t steps =
-      step.streamsLeft ? maxChunkDepth : std::min(chunkBytes / panelBytes_, maxChunkDepth);
-  chunkDepth_ = evenPiece(depth_, steps);
-  chunkTaps_ = chunkDepth_ < depth_ ? 1 : evenPiece(taps_, steps / chunkDepth_);
+  chooseBlocks();
+  choosePieces();
+  sumsBytes_ = roundUp(groupPanels_ * blockRows_ * panelColumns_ * step.sumBytes, cacheLine);
+  stagedBytes_ = taps_ * step.staging.depth * panelColumns_ * step.staging.bytes;
+  offsetsBytes_ = blockRows_ * taps_ * int64_t{sizeof(int64_t)};
+}
 
-  const bool rightIsCached = panels_ * panelBytes_ * taps_ * depth_ <= cachedRightBytes;
+int64_t BoundContraction::residentBytes() const {
+  return (step_->rowsOutermost ? batches_ : 1) * columns_ * taps_ * depth_ * step_->rightBytes;
+}
+
+void BoundContraction::chooseBlocks() {
+  const ContractionStep &step = *step_;
   const int64_t tiles = divideUp(rows_, step.tileRows);
-  rowBlocks_ = divideUp(rows_, rightIsCached || step.streamsLeft ? shortBlockRows : longBlockRows);
+  const bool rightIsCached = columns_ * taps_ * depth_ * step.rightBytes <= coreCacheBytes() / 3;
+  const bool rereads = step.inPlace && (step.padded || columns_ <= panelColumns_);
+  rowBlocks_ = divideUp(rows_, (rightIsCached && rereads) || step.streamsLeft ? shortBlockRows
+                                                                              : longBlockRows);
+  blockRows_ = divideUp(tiles, rowBlocks_) * step.tileRows;
+  stages_ = !step.inPlace || (!step.padded && tiles >= tilesWorthStaging &&
+                              depthStride_ != panelColumns_ * step.rightBytes);
+  if (!stages_ && depthStride_ > 2 * panelColumns_ * step.rightBytes && !rightIsCached)
+    groupPanels_ = piecePanels_ = std::min(bandPanels, divideUp(panels_, threads_));
+  else if (taps_ == 1 && blockRows_ * depth_ * leftStride_ > coreCacheBytes() * 2 / 3)
+    groupPanels_ = std::min(panelsSharingLeft, divideUp(panels_, threads_));
+
   const double work = static_cast<double>(batches_ * rows_ * panels_ * panelColumns_) *
                       static_cast<double>(taps_ * depth_ + 1);
-  parallel_ = threads > 1 && work >= parallelWork;
-  if (parallel_) {
-    // Cutting the panels first keeps each thread to its own part of the right operand.
-    const int64_t wanted = threads * tasksPerThread;
-    panelRuns_ = std::min(panels_, divideUp(wanted, batches_ * rowBlocks_));
-    if (const int64_t runs = batches_ * panelRuns_; runs * rowBlocks_ < int64_t{4} * threads)
-      rowBlocks_ = std::min(tiles, roundUp(divideUp(int64_t{4} * threads, runs), threads));
+  if (threads_ == 1 || work < parallelWork)
+    return;
+  // Each thread keeps to its own part of the larger operand.
+  panelsOutermost_ = columns_ * taps_ > rows_;
+  const int64_t wanted = threads_ * tasksPerThread, groups = divideUp(panels_, groupPanels_);
+  if (panelsOutermost_ || !rightIsCached)
+    panelRuns_ = std::min(groupPanels_ > 1 ? roundUp(groups, threads_) : groups,
+                          divideUp(wanted, batches_ * (panelsOutermost_ ? 1 : rowBlocks_)));
+  panelRuns_ = std::min(panelRuns_, panels_);
+  // Few tasks must come out even.
+  const int64_t runs = batches_ * panelRuns_;
+  while (rowBlocks_ < tiles && runs * rowBlocks_ < wanted && runs * rowBlocks_ % threads_ != 0)
+    ++rowBlocks_;
+  tasks_ = runs * rowBlocks_;
+}
+
+void BoundContraction::choosePieces() {
+  const ContractionStep &step = *step_;
+  int64_t steps = std::min(chunkBytes / (panelColumns_ * step.rightBytes), maxPieceDepth);
+  if (step.streamsLeft)
+    steps = maxPieceDepth;
+  else if (piecePanels_ > 1)
+    steps = bandDepth;
+  if (step.staging.kernel.function) {
+    pieceTaps_ = taps_;
+    pieceDepth_ = evenLength(depth_, std::min(steps, step.staging.depth));
+    if (stages_) // Transposing goes by whole vectors.
+      pieceDepth_ = std::min(roundUp(pieceDepth_, step.lanes), step.staging.depth);
+  } else {
+    pieceDepth_ = evenLength(depth_, steps);
+    pieceTaps_ = pieceDepth_ < depth_ ? 1 : evenLength(taps_, steps / pieceDepth_);
   }
-  blockRows_ = divideUp(tiles, rowBlocks_) * step.tileRows;
 }
 
-int64_t BoundContraction::scratchBytes() const {
-  const int64_t copy = step_->packed ? 0 : chunkTaps_ * chunkDepth_ * panelBytes_;
-  return blockRows_ * (panelColumns_ * step_->sumBytes + taps_ * int64_t{sizeof(int64_t)}) + copy;
+Interval BoundContraction::rowsOf(Interval rows, int64_t block, int64_t blocks) const {
+  const int64_t tile = step_->tileRows;
+  const Interval tiles = Interval{0, divideUp(rows.length(), tile)}.part(block, blocks);
+  return from(rows.begin + tiles.begin * tile, tiles.length() * tile, rows.end);
 }
 
-void BoundContraction::run(const Frame &frame) const {
-  const int64_t tasks = batches_ * rowBlocks_ * panelRuns_;
-  auto body = [&](int64_t task, int worker) {
-    runTask(frame, task, frame.scratch + worker * frame.scratchBytes);
+BoundContraction::Block BoundContraction::blockOf(int64_t task) const {
+  const int64_t batch = task / (panelRuns_ * rowBlocks_), within = task % (panelRuns_ * rowBlocks_);
+  return {
+      batch,
+      rowsOf({0, rows_}, panelsOutermost_ ? within % rowBlocks_ : within / panelRuns_, rowBlocks_),
+      Interval{0, panels_}.part(panelsOutermost_ ? within / rowBlocks_ : within % panelRuns_,
+                                panelRuns_)};
+}
+
+BoundContraction::Piece BoundContraction::firstPiece(Interval panels) const {
+  const Interval group = from(panels.begin, evenLength(panels.length(), groupPanels_), panels.end);
+  return {group, from(group.begin, piecePanels_, group.end), from(0, pieceTaps_, taps_),
+          from(0, pieceDepth_, depth_)};
+}
+
+BoundContraction::Piece BoundContraction::nextPiece(Piece piece, Interval panels) const {
+  const bool nextPanels = piece.panels.end < piece.group.end;
+  piece.panels =
+      from(nextPanels ? piece.panels.end : piece.group.begin, piecePanels_, piece.group.end);
+  if (nextPanels)
+    return piece;
+  const bool nextDepth = piece.depth.end < depth_;
+  piece.depth = from(nextDepth ? piece.depth.end : 0, pieceDepth_, depth_);
+  if (nextDepth)
+    return piece;
+  if (piece.taps.end == taps_)
+    return firstPiece({piece.group.end, panels.end});
+  piece.taps = from(piece.taps.end, pieceTaps_, taps_);
+  return piece;
+}
+
+const std::byte *BoundContraction::rightOf(const Frame &frame, int64_t batch) const {
+  return static_cast<const std::byte *>(frame.addresses[step_->right]) +
+         step_->rightOffset.evaluate(frame.sizes, {&batch, 1});
+}
+
+Region BoundContraction::regionOf(const std::byte *right, const Piece &piece) const {
+  const std::byte *start = right + piece.panels.begin * panelStride_ +
+                           piece.taps.begin * tapStride_ + piece.depth.begin * depthStride_;
+  const int64_t columns = piece.panels.length() * panelColumns_;
+  if (step_->padded)
+    return {.start = start,
+            .rowBytes = piece.taps.length() * piece.depth.length() * columns * step_->rightBytes};
+  if (columnStride_ == step_->rightBytes)
+    return {start, piece.depth.length(), columns * columnStride_, depthStride_};
+  return {start, columns, piece.depth.length() * depthStride_, columnStride_};
+}
+
+Region BoundContraction::startOf(const Frame &frame, const Block &block) const {
+  return regionOf(rightOf(frame, block.batch), firstPiece(block.panels));
+}
+
+std::span<const std::byte> BoundContraction::firstWeights(const Frame &frame) const {
+  const int64_t task = Team::firstTask(tasks_, frame.worker, threads_);
+  if (task >= tasks_ || step_->streamsLeft || !step_->padded)
+    return {};
+  const Region region = startOf(frame, blockOf(task));
+  return {region.start, static_cast<size_t>(region.rowBytes)};
+}
+
+void BoundContraction::runTask(const Frame &frame, int64_t task) const {
+  if (tasks_ == 1)
+    return runStrip(frame, {0, step_->rowsOutermost ? rows_ : batches_ * rows_});
+  const bool isLast = task + 1 == Team::firstTask(tasks_, frame.worker + 1, threads_);
+  runBlock(frame, blockOf(task),
+           isLast || task + 1 == tasks_ ? Region::of(frame.upcoming)
+                                        : startOf(frame, blockOf(task + 1)),
+           false);
+}
+
+void BoundContraction::runStrip(const Frame &frame, Interval positions) const {
+  std::array<int64_t, 4> box{0, batches_, positions.begin, positions.end};
+  const bool isWarm = frame.continues && batches_ == 1 && residentBytes() < coreCacheBytes() / 2;
+  auto runBox = [&] {
+    const Interval rows{box[2], box[3]};
+    const int64_t blocks = divideUp(rows.length(), blockRows_);
+    for (int64_t batch = box[0]; batch < box[1]; ++batch)
+      for (int64_t index = 0; index < blocks; ++index) {
+        const Block block{batch, rowsOf(rows, index, blocks), {0, panels_}};
+        const Interval part = Interval{0, std::ssize(frame.upcoming)}.part(index, blocks);
+        runBlock(frame, block,
+                 batch + 1 < box[1] ? startOf(frame, {batch + 1, rows, block.panels})
+                                    : Region::of(frame.upcoming.subspan(part.begin, part.length())),
+                 isWarm);
+      }
   };
-  if (parallel_)
-    return frame.team.forEach(tasks, body);
-  for (int64_t task = 0; task < tasks; ++task)
-    body(task, 0);
+  if (step_->rowsOutermost)
+    runBox();
+  else
+    forEachBox(std::array{batches_, rows_}, positions, box.data(), runBox);
 }
 
-void BoundContraction::runTask(const Frame &frame, int64_t task, std::byte *scratch) const {
+void BoundContraction::runBlock(const Frame &frame, const Block &block, const Region &after,
+                                bool isWarm) const {
   const ContractionStep &step = *step_;
-  const int64_t run = task % panelRuns_;
-  const int64_t rowBlock = task / panelRuns_ % rowBlocks_;
-  const int64_t allTiles = divideUp(rows_, step.tileRows);
-  auto firstRowOf = [&](int64_t index) {
-    return std::min(allTiles * index / rowBlocks_ * step.tileRows, rows_);
-  };
+  auto *offsets = reinterpret_cast<int64_t *>(frame.scratch + sumsBytes_ + stagedBytes_);
+  const std::array ranges{block.batch, block.batch + 1, block.rows.begin, block.rows.end};
+  step.locateRows(frame, ranges.data(), offsets - block.rows.begin * taps_);
 
-  Block block{.batch = task / panelRuns_ / rowBlocks_, .firstRow = firstRowOf(rowBlock)};
-  block.rows = firstRowOf(rowBlock + 1) - block.firstRow;
-  block.tiles = divideUp(block.rows, step.tileRows);
-  block.left = static_cast<const std::byte *>(frame.addresses[step.left]);
-  block.right = static_cast<const std::byte *>(frame.addresses[step.right]) +
-                step.rightOffset.evaluate(frame.sizes, {&block.batch, 1});
-  block.sums = scratch;
-  block.copy = block.sums + blockRows_ * panelColumns_ * step.sumBytes;
-  block.rowOffsets = reinterpret_cast<int64_t *>(scratch + scratchBytes()) - blockRows_ * taps_;
-
-  const std::array ranges{block.batch, block.batch + 1, block.firstRow,
-                          block.firstRow + block.rows};
-  step.locateRows(frame, ranges.data(), block.rowOffsets - block.firstRow * taps_);
-  for (int64_t panel = panels_ * run / panelRuns_; panel < panels_ * (run + 1) / panelRuns_;
-       ++panel)
-    runPanel(frame, block, panel);
-}
-
-void BoundContraction::runPanel(const Frame &frame, const Block &block, int64_t panel) const {
-  const ContractionStep &step = *step_;
-  const int64_t firstColumn = panel * panelColumns_;
-  const int64_t columns = std::min(panelColumns_, columns_ - firstColumn);
-  const auto &kernels = step.tiles[divideUp(columns, step.lanes) - 1];
-  const int64_t sumsStride = panelColumns_ * step.sumBytes;
-  const bool copies =
-      !step.packed &&
-      (columns % step.lanes != 0 || (block.tiles >= tilesWorthCopy && rightStride_ != panelBytes_));
-  auto finish = [&](int64_t row, int64_t rows, std::byte *sums) {
-    const int64_t first = block.firstRow + row;
-    const std::array ranges{block.batch,  block.batch + 1, first,
-                            first + rows, firstColumn,     firstColumn + columns};
-    step.epilogue(frame, ranges.data(), sums - first * sumsStride - firstColumn * step.sumBytes);
-  };
-
-  const std::byte *panelStart = block.right + panel * panelStride_;
+  const auto *left = static_cast<const std::byte *>(frame.addresses[step.left]);
+  const std::byte *right = rightOf(frame, block.batch);
+  const int64_t tiles = divideUp(block.rows.length(), step.tileRows);
   TileArguments tile{.rowStride = taps_ * int64_t{sizeof(int64_t)},
                      .leftStride = leftStride_,
                      .zeros = zeros.data(),
-                     .rightStride = copies ? panelBytes_ : rightStride_,
-                     .sumsStride = sumsStride};
-  const int64_t shortRows = block.rows / block.tiles, longTiles = block.rows % block.tiles;
-  int64_t tap = 0, depth = 0;
-  for (bool last = false; !last; tile.accumulate = 1) {
-    const int64_t firstTap = tap;
-    const std::byte *chunk = panelStart + (tap * depth_ + depth) * rightStride_;
-    tile.taps = std::min(chunkTaps_, taps_ - tap);
-    tile.depth = std::min(chunkDepth_, depth_ - depth);
-    tile.left = block.left + depth * leftStride_;
-    tile.right = copies ? block.copy : chunk;
-    if (copies)
-      for (int64_t line = 0; line < tile.taps * tile.depth; ++line)
-        std::memcpy(block.copy + line * panelBytes_, chunk + line * rightStride_,
-                    columns * step.rightElementBytes);
-
-    depth += tile.depth;
-    if (depth == depth_) {
-      depth = 0;
-      tap += tile.taps;
+                     .sumsStride = panelColumns_ * step.sumBytes};
+  Prefetcher prefetcher;
+  if (isWarm)
+    prefetcher = {after,
+                  block.panels.length() * tiles * divideUp(taps_, pieceTaps_) *
+                      divideUp(depth_, pieceDepth_),
+                  pieceTaps_, pieceDepth_, step.prefetches};
+  for (Piece piece = firstPiece(block.panels); piece.panels.length() > 0;) {
+    const Piece next = nextPiece(piece, block.panels);
+    tile.left = left + piece.depth.begin * leftStride_;
+    tile.taps = piece.taps.length();
+    tile.depth = piece.depth.length();
+    tile.accumulate = piece.taps.begin + piece.depth.begin;
+    if (!isWarm)
+      prefetcher = {next.panels.length() > 0 ? regionOf(right, next) : after,
+                    piece.panels.length() * tiles, tile.taps, tile.depth, step.prefetches};
+    for (int64_t panel = piece.panels.begin; panel < piece.panels.end; ++panel) {
+      tile.rows = offsets + piece.taps.begin;
+      tile.right = regionOf(right, piece).start + (panel - piece.panels.begin) * panelStride_;
+      runPanel(frame, block, piece, panel, tile, prefetcher);
     }
-    last = tap == taps_;
-    const std::byte *nextChunk =
-        last ? panelStart + panelStride_ : panelStart + (tap * depth_ + depth) * rightStride_;
-    const bool keepsSums = !last || tile.accumulate != 0 || step.epilogueTakesBlocks;
-
-    for (int64_t index = 0, row = 0; index < block.tiles; ++index) {
-      const int64_t rows = shortRows + (index < longTiles ? 1 : 0);
-      tile.rows = block.rowOffsets + row * taps_ + firstTap;
-      tile.sums = block.sums + (keepsSums ? row * sumsStride : 0);
-      aimPrefetch(tile, block, index, rows, nextChunk);
-      kernels[rows - 1](&tile);
-      if (last && !step.epilogueTakesBlocks)
-        finish(row, rows, tile.sums);
-      row += rows;
-    }
+    piece = next;
   }
-  if (step.epilogueTakesBlocks)
-    finish(0, block.rows, block.sums);
 }
 
-/// Spreads the fetch of what comes next evenly over the tiles, so that memory is busy all the time
-/// that the cores are.
-void BoundContraction::aimPrefetch(TileArguments &tile, const Block &block, int64_t index,
-                                   int64_t rows, const std::byte *nextChunk) const {
-  const int64_t steps = tile.taps * tile.depth;
-  if (step_->streamsLeft) {
-    tile.prefetchStride = rows * leftStride_;
-    tile.prefetch =
-        block.left + tile.rows[0] + rows * depth_ * leftStride_ + (tile.left - block.left) * rows;
-    tile.prefetchSpacing = 0;
-  } else if (rightStride_ == panelBytes_) {
-    tile.prefetchStride = divideUp(panelBytes_, block.tiles);
-    tile.prefetch = nextChunk + index * steps * tile.prefetchStride;
-    tile.prefetchSpacing = tile.prefetchStride / step_->tileVectors;
-  } else {
-    tile.prefetchStride = rightStride_;
-    tile.prefetch = nextChunk + index * panelBytes_ / block.tiles;
-    tile.prefetchSpacing = panelBytes_ / block.tiles / step_->tileVectors;
+void BoundContraction::runPanel(const Frame &frame, const Block &block, const Piece &piece,
+                                int64_t panel, TileArguments &tile, Prefetcher &prefetcher) const {
+  const ContractionStep &step = *step_;
+  const Interval columns = from(panel * panelColumns_, panelColumns_, columns_);
+  tile.rightStride = depthStride_;
+  tile.rightTapStride = tapStride_;
+  if (stages_ || (!step.padded && columns.length() % step.lanes != 0)) {
+    const int64_t factor = step.staging.depthFactor;
+    const std::array ranges{block.batch,
+                            block.batch + 1,
+                            panel,
+                            panel + 1,
+                            piece.depth.begin * factor,
+                            piece.depth.end * factor};
+    std::byte *staged = frame.scratch + sumsBytes_;
+    tile.right = staged;
+    tile.rightStride = panelColumns_ * step.staging.bytes;
+    tile.rightTapStride = tile.rightStride * step.staging.depth;
+    step.staging.kernel(frame, ranges.data(), staged - piece.depth.begin * tile.rightStride);
   }
+
+  std::byte *sums = frame.scratch + (panel - piece.group.begin) * blockRows_ * tile.sumsStride;
+  auto finish = [&](Interval rows, std::byte *first) {
+    const std::array ranges{block.batch, block.batch + 1, rows.begin,
+                            rows.end,    columns.begin,   columns.end};
+    step.epilogue(frame, ranges.data(),
+                  first - rows.begin * tile.sumsStride - columns.begin * step.sumBytes);
+  };
+  const bool isLast = piece.taps.end == taps_ && piece.depth.end == depth_;
+  const bool keepsSums = !isLast || tile.accumulate != 0 || step.epilogueTakesBlocks;
+  const auto &kernels = step.tiles[divideUp(columns.length(), step.lanes) - 1];
+  const int64_t tiles = divideUp(block.rows.length(), step.tileRows);
+  const int64_t shortRows = block.rows.length() / tiles, longTiles = block.rows.length() % tiles;
+  for (int64_t index = 0, row = block.rows.begin; index < tiles; ++index) {
+    const int64_t rows = shortRows + (index < longTiles ? 1 : 0);
+    tile.sums = sums + (keepsSums ? (row - block.rows.begin) * tile.sumsStride : 0);
+    if (step.streamsLeft && panel == block.panels.begin) {
+      const int64_t rowBytes = depth_ * leftStride_;
+      const Region nextRows{tile.left + tile.rows[0] + rows * rowBytes, rows,
+                            tile.depth * leftStride_, rowBytes};
+      tile.prefetch = Prefetcher(nextRows, 1, 1, tile.depth, step.prefetches).next();
+    } else {
+      tile.prefetch = prefetcher.next();
+    }
+    kernels[rows - 1](&tile);
+    if (isLast && !step.epilogueTakesBlocks)
+      finish({row, row + rows}, tile.sums);
+    row += rows;
+    tile.rows += rows * taps_;
+  }
+  if (isLast && step.epilogueTakesBlocks)
+    finish(block.rows, sums);
 }
 
 } // namespace tilewright

@@ -1,46 +1,26 @@
 #pragma once
 
-#include "runtime/kernel_call.h"
+#include "runtime/bound_step.h"
+#include "runtime/prefetch.h"
 #include "tilewright/size.h"
 
 #include <array>
 
 namespace tilewright {
 
-inline constexpr int maxTileRows = 8;
-inline constexpr int maxTileVectors = 4;
-
-/// What the generated tile kernel takes. For each tap and each step of depth, it broadcasts one
-/// value from each row of the left operand and multiplies it by a few vectors of the right.
-/// Strides are in bytes.
-struct TileArguments {
-  const int64_t *rows; ///< Offsets from `left`, by row and tap. Negative in the padding.
-  int64_t rowStride;   ///< Of `rows`.
-  const std::byte *left;
-  int64_t leftStride;
-  const std::byte *zeros; ///< Read in place of a row that lies in the padding.
-  const std::byte *right;
-  int64_t rightStride;
-  int64_t taps;
-  int64_t depth;
-  std::byte *sums;
-  int64_t sumsStride;
-  int64_t accumulate; ///< Add to `sums`, where 0 overwrites them.
-  /// Each step prefetches a line for each vector, `prefetchSpacing` apart, and moves on by
-  /// `prefetchStride`.
-  const std::byte *prefetch;
-  int64_t prefetchSpacing;
-  int64_t prefetchStride;
-};
-using TileFunction = void (*)(const TileArguments *);
+/// The bytes of the right operand that every tile of a block goes over before the next are read.
+/// Larger, and they leave the cache between tiles; smaller, and the sums are spilled too often.
+inline constexpr int64_t chunkBytes = 128 << 10;
 
 /// `sums[batch, row, column] = sum over tap and depth of left * right`, then an epilogue. Matrix
 /// products have one tap, and convolutions one for each position in the window.
 ///
 /// The columns are cut into panels as wide as a tile. Depth counts the kernel's steps, each of
-/// which may take a pair of elements.
+/// which may take a pair of elements. Strides are in bytes.
 struct ContractionStep {
   Size batches, rows, columns, taps, depth;
+  /// Its `Strips` are rows of every batch. Otherwise they go through the rows batch by batch.
+  bool rowsOutermost = false;
 
   int32_t left;
   Size leftStride;
@@ -51,11 +31,22 @@ struct ContractionStep {
 
   int32_t right;
   Size rightOffset; ///< In terms of variable 0, the batch.
-  Size rightStride, panelStride;
-  int rightElementBytes;
-  bool packed; ///< The last panel can be read past its last column.
+  Size panelStride, columnStride, tapStride, depthStride;
+  int rightBytes; ///< Of one column in one step.
+  /// The tile kernel can read it where it lies. Unless it is `padded`, only in whole vectors.
+  bool inPlace;
+  bool padded = false;
 
-  int lanes, tileRows, tileVectors, sumBytes;
+  /// Copies a chunk of the right operand to scratch memory, as `[tap, depth, column]`.
+  struct Staging {
+    /// Its ranges are batch, panel, and depth times `depthFactor`. It may be null if `padded`.
+    KernelCall kernel;
+    int64_t depthFactor = 1;
+    int64_t depth = 0; ///< That the copy has room for.
+    int bytes = 0;     ///< As `rightBytes`.
+  } staging;
+
+  int lanes, tileRows, tileVectors, sumBytes, prefetches;
   /// By vectors and rows, from 1.
   std::array<std::array<TileFunction, maxTileRows>, maxTileVectors> tiles{};
 
@@ -66,27 +57,57 @@ struct ContractionStep {
 };
 
 /// A `ContractionStep` blocked for known sizes and threads. A task is a block of rows times a run
-/// of panels, and it walks each panel in chunks of depth that stay in cache.
-class BoundContraction {
+/// of panels, which it walks in pieces that stay in cache, prefetching each during the one before.
+class BoundContraction : public BoundStep {
 public:
   BoundContraction(const ContractionStep &step, std::span<const int64_t> sizes, int threads);
-  int64_t scratchBytes() const;
-  void run(const Frame &frame) const;
+
+  int64_t tasks() const override { return tasks_; }
+  int64_t scratchBytes() const override { return sumsBytes_ + stagedBytes_ + offsetsBytes_; }
+  void runTask(const Frame &frame, int64_t task) const override;
+  void runStrip(const Frame &frame, Interval positions) const override;
+  std::span<const std::byte> firstWeights(const Frame &frame) const override;
+
+  /// What a strip reads of the right operand, however short it is.
+  int64_t residentBytes() const;
 
 private:
-  struct Block;
-  void runTask(const Frame &frame, int64_t task, std::byte *scratch) const;
-  void runPanel(const Frame &frame, const Block &block, int64_t panel) const;
-  void aimPrefetch(TileArguments &tile, const Block &block, int64_t index, int64_t rows,
-                   const std::byte *nextChunk) const;
+  /// Some rows of one batch, by some panels.
+  struct Block {
+    int64_t batch;
+    Interval rows, panels;
+  };
+  /// Some of a block's right operand.
+  struct Piece {
+    Interval group; ///< The panels whose sums are held until their last piece.
+    Interval panels, taps, depth;
+  };
+
+  void chooseBlocks();
+  void choosePieces();
+  Block blockOf(int64_t task) const;
+  Interval rowsOf(Interval rows, int64_t block, int64_t blocks) const;
+  Piece firstPiece(Interval panels) const;
+  /// Its panels are empty after the last.
+  Piece nextPiece(Piece piece, Interval panels) const;
+  const std::byte *rightOf(const Frame &frame, int64_t batch) const;
+  Region regionOf(const std::byte *right, const Piece &piece) const;
+  Region startOf(const Frame &frame, const Block &block) const;
+  /// Prefetches `after` in its last piece, or all along if the right operand `isWarm` in cache.
+  void runBlock(const Frame &frame, const Block &block, const Region &after, bool isWarm) const;
+  void runPanel(const Frame &frame, const Block &block, const Piece &piece, int64_t panel,
+                TileArguments &tile, Prefetcher &prefetcher) const;
 
   const ContractionStep *step_;
-  int64_t batches_, rows_, columns_, taps_, depth_;
-  int64_t leftStride_, rightStride_, panelStride_;
-  int64_t panelColumns_, panelBytes_; ///< The width of a panel.
-  int64_t panels_, panelRuns_ = 1, rowBlocks_ = 1, blockRows_ = 0;
-  int64_t chunkTaps_ = 1, chunkDepth_ = 1;
-  bool parallel_ = false;
+  int64_t threads_, batches_, rows_, columns_, taps_, depth_;
+  int64_t leftStride_, panelStride_, columnStride_, tapStride_, depthStride_;
+  int64_t panelColumns_, panels_;
+
+  int64_t tasks_ = 1, panelRuns_ = 1, rowBlocks_ = 1, blockRows_ = 0;
+  bool panelsOutermost_ = false; ///< In the order of tasks.
+  int64_t groupPanels_ = 1, piecePanels_ = 1, pieceTaps_ = 1, pieceDepth_ = 1;
+  bool stages_ = false; ///< Every panel, and not only a last one that ends within a vector.
+  int64_t sumsBytes_ = 0, stagedBytes_ = 0, offsetsBytes_ = 0;
 };
 
 } // namespace tilewright

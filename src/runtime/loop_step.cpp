@@ -7,6 +7,8 @@
 namespace tilewright {
 namespace {
 
+using Ranges = std::array<int64_t, size_t{2} * maxRangedLoops>;
+
 /// The least work worth a task. Lower, and moving data between cores costs more than it saves.
 constexpr int64_t taskWork = 1 << 16;
 
@@ -25,22 +27,28 @@ BoundLoop::BoundLoop(const LoopStep &step, std::span<const int64_t> sizes, int t
                                              threads == 1 ? 1 : threads * tasksPerThread);
   for (size_t loop = 0; loop < step.ranges.size(); ++loop) {
     const int64_t extent = extents_[loop] = step.ranges[loop].extent.evaluate(sizes);
-    const int64_t pieces = (wanted + tasks_ - 1) / tasks_;
-    lengths_[loop] = roundUp((extent + pieces - 1) / pieces, step.ranges[loop].granule);
-    pieces_[loop] = (extent + lengths_[loop] - 1) / lengths_[loop];
+    const int64_t pieces = divideUp(wanted, tasks_);
+    lengths_[loop] = roundUp(divideUp(extent, pieces), step.ranges[loop].granule);
+    pieces_[loop] = divideUp(extent, lengths_[loop]);
     tasks_ *= pieces_[loop];
   }
 }
 
-void BoundLoop::run(const Frame &frame) const {
-  frame.team.forEach(tasks_, [&](int64_t task, int) {
-    std::array<int64_t, size_t{2} * maxRangedLoops> ranges{};
-    for (size_t loop = step_->ranges.size(); loop-- > 0; task /= pieces_[loop]) {
-      ranges[2 * loop] = task % pieces_[loop] * lengths_[loop];
-      ranges[2 * loop + 1] = std::min(ranges[2 * loop] + lengths_[loop], extents_[loop]);
-    }
-    step_->kernel(frame, ranges.data());
-  });
+void BoundLoop::runTask(const Frame &frame, int64_t task) const {
+  Ranges ranges{};
+  for (size_t loop = step_->ranges.size(); loop-- > 0; task /= pieces_[loop]) {
+    ranges[2 * loop] = task % pieces_[loop] * lengths_[loop];
+    ranges[2 * loop + 1] = std::min(ranges[2 * loop] + lengths_[loop], extents_[loop]);
+  }
+  step_->kernel(frame, ranges.data());
+}
+
+void BoundLoop::runStrip(const Frame &frame, Interval positions) const {
+  Ranges ranges{};
+  for (size_t loop = 0; loop < step_->ranges.size(); ++loop)
+    ranges[2 * loop + 1] = extents_[loop];
+  forEachBox(std::span(extents_).first(step_->stripLoops), positions, ranges.data(),
+             [&] { step_->kernel(frame, ranges.data()); });
 }
 
 } // namespace tilewright

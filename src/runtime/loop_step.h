@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/kernel_call.h"
+#include "runtime/bound_step.h"
 #include "tilewright/size.h"
 
 #include <array>
@@ -17,16 +17,18 @@ struct LoopStep {
   };
   KernelCall kernel;
   std::vector<Range> ranges;
+  int stripLoops = 0; ///< So many of the ranges are the variables of its `Strips`.
   Size iterations;
   Size work; ///< Roughly, scalar operations.
 };
 
 /// A `LoopStep` for known sizes and threads.
-class BoundLoop {
+class BoundLoop : public BoundStep {
 public:
   BoundLoop(const LoopStep &step, std::span<const int64_t> sizes, int threads);
-  static int64_t scratchBytes() { return 0; }
-  void run(const Frame &frame) const;
+  int64_t tasks() const override { return tasks_; }
+  void runTask(const Frame &frame, int64_t task) const override;
+  void runStrip(const Frame &frame, Interval positions) const override;
 
 private:
   const LoopStep *step_;

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <sys/mman.h>
 #include <sys/sysinfo.h>
+#include <unistd.h>
 
 namespace tilewright {
 namespace {
@@ -18,6 +19,12 @@ int64_t machineMemory() {
 }
 
 } // namespace
+
+int64_t coreCacheBytes() {
+  constexpr int64_t least = 512 << 10; // Arm systems don't say.
+  static const int64_t bytes = std::max<int64_t>(sysconf(_SC_LEVEL2_CACHE_SIZE), least);
+  return bytes;
+}
 
 void adviseIfFresh(void *memory, int64_t bytes) {
   constexpr int64_t largestReused = 32 << 20; // By glibc's allocator.

@@ -9,9 +9,13 @@ namespace tilewright {
 /// Buffers start on a cache line, which is also the widest vector.
 inline constexpr int64_t cacheLine = 64;
 
+inline int64_t divideUp(int64_t a, int64_t b) { return (a + b - 1) / b; }
 inline int64_t roundUp(int64_t value, int64_t multiple) {
-  return (value + multiple - 1) / multiple * multiple;
+  return divideUp(value, multiple) * multiple;
 }
+
+/// Of the second-level cache: the largest that a core has to itself.
+int64_t coreCacheBytes();
 
 /// Uninitialised memory that starts on a cache line, in huge pages if it is large enough.
 /// Throws `Error` if the machine doesn't have that much.

@@ -30,9 +30,45 @@ struct CheckStep {
   bool isIndex; ///< Raises `IndexError`.
 };
 
+/// How to compute part of a step's result, and what that reads.
+struct Strips {
+  /// A position counts through the values of these, in row-major order.
+  Shape variables;
+  int64_t granule = 1; ///< A strip begins at a multiple of this.
+  /// The buffer that it writes, if each position has an equal part of that, in order. Else -1.
+  int32_t result = -1;
+
+  struct Read {
+    int32_t buffer;
+    Size offset; ///< Variables other than the strips' take all their values.
+    int bytes;
+  };
+  std::vector<Read> reads;
+  /// What it reads in some other way. Each must be complete before the first strip.
+  std::vector<int32_t> wholeReads;
+};
+
+/// What a profile says of a step.
+struct Description {
+  std::string name;
+  std::vector<int> origins; ///< In `Plan::origins`.
+  Shape shape;              ///< Its loops; for a contraction, batch, rows, columns and depth.
+  DType element = DType::F32;
+  Size flops, bytes;
+};
+
 struct Step {
   std::variant<LoopStep, ContractionStep, CheckStep> work;
   std::vector<int32_t> buffers; ///< All that it reads or writes.
+  Strips strips;
+  Description description;
+};
+
+/// An op of the source program.
+struct Origin {
+  std::string name;      ///< Such as `layer_norm`.
+  std::string label;     ///< The op, its module, and its place in the source.
+  bool computes = false; ///< It does more than move data.
 };
 
 /// A condition on the size symbols that the compiler could not prove.
@@ -46,6 +82,7 @@ struct Plan {
   std::vector<TensorType> inputs, weights, outputs;
   int symbols = 0;
   std::vector<Requirement> requirements;
+  std::vector<Origin> origins;
   std::vector<Buffer> buffers;
   std::vector<std::vector<std::byte>> literals;
   std::vector<Step> preparation; ///< What depends on weights and literals alone.

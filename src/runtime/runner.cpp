@@ -1,102 +1,12 @@
 #include "runtime/runner.h"
 
-#include "runtime/arena.h"
-#include "runtime/memory.h"
+#include "runtime/recorder.h"
+#include "runtime/thread_pool.h"
 #include "tilewright/error.h"
 
-#include <algorithm>
 #include <cstring>
 
 namespace tilewright {
-namespace {
-
-struct BoundCheck {
-  const CheckStep *step;
-
-  static int64_t scratchBytes() { return 0; }
-  void run(const Frame &frame) const {
-    if (*static_cast<const bool *>(frame.addresses[step->buffer]))
-      return;
-    if (step->isIndex)
-      throw IndexError(step->message);
-    throw Error(step->message);
-  }
-};
-
-using BoundStep = std::variant<BoundLoop, BoundContraction, BoundCheck>;
-
-BoundStep bindStep(const Step &step, std::span<const int64_t> sizes, int threads) {
-  if (const auto *loop = std::get_if<LoopStep>(&step.work))
-    return BoundLoop(*loop, sizes, threads);
-  if (const auto *contraction = std::get_if<ContractionStep>(&step.work))
-    return BoundContraction(*contraction, sizes, threads);
-  return BoundCheck{&std::get<CheckStep>(step.work)};
-}
-
-} // namespace
-
-void checkRequirements(const Plan &plan, std::span<const int64_t> sizes) {
-  for (const Requirement &requirement : plan.requirements)
-    if (requirement.nonNegative.evaluate(sizes) < 0)
-      throw Error(message(requirement.message, ", with sizes ", Shape(sizes.begin(), sizes.end())));
-}
-
-/// The memory of one run, and the steps bound to the sizes that it last saw.
-class Runner::Workspace {
-public:
-  Workspace(const Plan &plan, const std::vector<Step> &steps, std::vector<void *> addresses)
-      : addresses(std::move(addresses)), plan_(plan), steps_(steps) {}
-
-  void run(std::span<const int64_t> sizes) {
-    Team team;
-    if (team.size() != threads_ || !std::ranges::equal(sizes, sizes_))
-      rebind(sizes, team.size());
-    const Frame frame{addresses.data(), sizes, team, memory_.get(), scratchBytes_};
-    for (const BoundStep &step : bound_)
-      std::visit([&](const auto &bound) { bound.run(frame); }, step);
-  }
-
-  std::vector<void *> addresses;
-
-private:
-  void rebind(std::span<const int64_t> sizes, int threads) {
-    threads_ = 0; // Unbound, should any of this throw.
-    if (&steps_ == &plan_.steps)
-      checkRequirements(plan_, sizes);
-
-    bound_.clear();
-    scratchBytes_ = 0;
-    for (const Step &step : steps_) {
-      bound_.push_back(bindStep(step, sizes, threads));
-      const int64_t bytes =
-          std::visit([](const auto &bound) { return bound.scratchBytes(); }, bound_.back());
-      scratchBytes_ = std::max(scratchBytes_, roundUp(bytes, cacheLine));
-    }
-
-    const ArenaLayout layout = layOutArena(plan_.buffers, steps_, sizes);
-    const int64_t arenaStart = scratchBytes_ * threads;
-    if (const int64_t bytes = arenaStart + layout.bytes; bytes > capacity_) {
-      // Sizes that have grown once tend to grow on every call.
-      const int64_t capacity = capacity_ > 0 ? bytes + bytes / 4 : bytes;
-      memory_.reset();
-      capacity_ = 0;
-      memory_ = allocateMemory(capacity);
-      capacity_ = capacity;
-    }
-    for (auto [buffer, offset] : layout.offsets)
-      addresses[buffer] = memory_.get() + arenaStart + offset;
-    sizes_.assign(sizes.begin(), sizes.end());
-    threads_ = threads;
-  }
-
-  const Plan &plan_;
-  const std::vector<Step> &steps_;
-  std::vector<int64_t> sizes_;
-  int threads_ = 0;
-  std::vector<BoundStep> bound_;
-  std::shared_ptr<std::byte> memory_;
-  int64_t capacity_ = 0, scratchBytes_ = 0;
-};
 
 Runner::Runner(std::shared_ptr<const Plan> plan, std::span<void *const> weights)
     : plan_(std::move(plan)), addresses_(plan_->buffers.size()), inputs_(plan_->inputs.size()),
@@ -115,8 +25,7 @@ Runner::Runner(std::shared_ptr<const Plan> plan, std::span<void *const> weights)
       addresses_[id] = const_cast<std::byte *>(plan_->literals[buffer.index].data());
   }
 
-  // The snapshot lies in the order that a run reads it, so that a prefetch past the end of one
-  // layer's weights fetches the next's.
+  // The snapshot lies in the order that a run reads it.
   std::vector<int64_t> offsets(buffers.size(), -1);
   int64_t bytes = 0;
   for (const Step &step : plan_->steps)
@@ -127,17 +36,16 @@ Runner::Runner(std::shared_ptr<const Plan> plan, std::span<void *const> weights)
         bytes += roundUp(buffers[id].bytes.offset(), cacheLine);
       }
   snapshot_ = allocateMemory(bytes);
-  for (size_t id = 0; id < buffers.size(); ++id) {
+  Team team;
+  team.forEach(std::ssize(buffers), [&](int64_t id, int) {
     if (offsets[id] < 0)
-      continue;
+      return;
     if (buffers[id].kind == Kind::Weight)
       std::memcpy(snapshot_.get() + offsets[id], addresses_[id], buffers[id].bytes.offset());
     addresses_[id] = snapshot_.get() + offsets[id];
-  }
-  Workspace(*plan_, plan_->preparation, addresses_).run({});
+  });
+  Workspace(*plan_, plan_->preparation, addresses_).run({}, team);
 }
-
-Runner::~Runner() = default;
 
 void Runner::run(std::span<const int64_t> sizes, std::span<void *const> inputs,
                  std::span<void *const> outputs) {
@@ -158,7 +66,14 @@ void Runner::run(std::span<const int64_t> sizes, std::span<void *const> inputs,
     workspace->addresses[outputs_[index]] = outputs[index];
     adviseIfFresh(outputs[index], plan_->buffers[outputs_[index]].bytes.evaluate(sizes));
   }
-  workspace->run(sizes);
+  Team team;
+  if (const auto recorder = Recorder::current()) {
+    Timeline timeline(team.size());
+    workspace->run(sizes, team, &timeline);
+    recorder->add(plan_, sizes, timeline);
+  } else {
+    workspace->run(sizes, team);
+  }
   const std::scoped_lock lock(mutex_);
   idle_.push_back(std::move(workspace));
 }

@@ -1,13 +1,10 @@
 #pragma once
 
-#include "runtime/plan.h"
+#include "runtime/workspace.h"
 
 #include <mutex>
 
 namespace tilewright {
-
-/// Throws `Error` unless `sizes` meet the requirements of `plan`.
-void checkRequirements(const Plan &plan, std::span<const int64_t> sizes);
 
 /// A plan with one snapshot of its weights. Runs may be concurrent: each borrows a workspace, and
 /// allocates nothing unless its sizes are new to that workspace.
@@ -15,14 +12,11 @@ class Runner {
 public:
   /// Runs the plan's preparation. `weights` are not read afterward.
   Runner(std::shared_ptr<const Plan> plan, std::span<void *const> weights);
-  ~Runner();
 
   void run(std::span<const int64_t> sizes, std::span<void *const> inputs,
            std::span<void *const> outputs);
 
 private:
-  class Workspace;
-
   std::shared_ptr<const Plan> plan_;
   std::shared_ptr<std::byte> snapshot_;
   std::vector<void *> addresses_; ///< Of the buffers that are the same in every run.

@@ -98,8 +98,8 @@ public:
     pending_ = tasks;
     const int size = size_;
     for (int worker = 0; worker < size; ++worker)
-      shares_[worker].reset((tasks * worker + size - 1) / size,
-                            (tasks * (worker + 1) + size - 1) / size);
+      shares_[worker].reset(Team::firstTask(tasks, worker, size),
+                            Team::firstTask(tasks, worker + 1, size));
     ++loop_;
     if (sleepers_ > 0)
       loop_.notify_all();

@@ -17,6 +17,11 @@ public:
 
   int size() const { return size_; }
 
+  /// Where the share of `worker` begins, among so many workers.
+  static int64_t firstTask(int64_t tasks, int64_t worker, int64_t workers) {
+    return (tasks * worker + workers - 1) / workers;
+  }
+
   /// Calls `body(task, worker)` for each task in `[0, tasks)`. A worker takes its own contiguous
   /// share in order, so it meets the same data from loop to loop, and then helps the others from
   /// the far end of theirs. `body` must not throw.

@@ -84,9 +84,9 @@ def compiled(function, dynamic=False, **options):
 @torch.no_grad()
 def assert_matches_eager(function, *inputs, tolerance=None, **options):
     torch.compiler.reset()
+    expected = function(*inputs)
     with tw.record() as recording:
         actual = compiled(function, **options)(*inputs)
-    expected = function(*inputs)
     for ours, theirs in zip(pytree.tree_leaves(actual), pytree.tree_leaves(expected), strict=True):
         assert_close(ours, theirs, tolerance)
     return recording

@@ -28,8 +28,8 @@ def test_bf16_is_as_near_to_f32_as_eager(name):
     model, x = WORKLOADS[name].build()
     reference = model(x)
     model, x = WORKLOADS[name].build(torch.bfloat16)
-    ours, eager = (
-        Accuracy.of(f(x).float(), reference) for f in (compiled(model, freeze=True), model)
+    eager, ours = (
+        Accuracy.of(f(x).float(), reference) for f in (model, compiled(model, freeze=True))
     )
     assert ours.relative <= 1.5 * eager.relative
 

@@ -18,11 +18,12 @@ Machine avx2() { return {"x86_64-unknown-linux-gnu", "haswell", "", 8, 16}; }
 Machine avx512() { return {"x86_64-unknown-linux-gnu", "znver4", "", 16, 32, true}; }
 
 TEST(TileKernel, UsesEachMachinesMultiplyAdd) {
-  const Tile wide{DType::F32, false, 6, 4}, narrow{DType::F32, false, 6, 2};
+  const Tile wide{DType::F32, DType::F32, false, 6, 4}, narrow{DType::F32, DType::F32, false, 6, 2};
   EXPECT_EQ(llvm::StringRef(assemblyOf(wide, Machine::neon())).count("fmla"), 24);
   EXPECT_EQ(llvm::StringRef(assemblyOf(wide, avx512())).count("vfmadd"), 24);
   EXPECT_EQ(llvm::StringRef(assemblyOf(narrow, avx2())).count("vfmadd"), 12);
-  EXPECT_EQ(llvm::StringRef(assemblyOf(Tile{DType::BF16, true, 6, 4}, avx512())).count("vdpbf16ps"),
+  EXPECT_EQ(llvm::StringRef(assemblyOf(Tile{DType::BF16, DType::BF16, true, 6, 4}, avx512()))
+                .count("vdpbf16ps"),
             24);
 }
 

@@ -1,4 +1,5 @@
 #include "runtime/arena.h"
+#include "runtime/thread_pool.h"
 #include "tilewright/executable.h"
 
 #include <gtest/gtest.h>
@@ -13,8 +14,7 @@ namespace {
 TEST(Arena, ReusesMemoryOnlyAfterTheLastUse) {
   const std::vector<Buffer> buffers(
       4, {.kind = Buffer::Kind::Temporary, .bytes = Size::symbol(0) * 64});
-  const std::vector<Step> steps{
-      {.buffers = {0}}, {.buffers = {1, 0}}, {.buffers = {2, 1}}, {.buffers = {3, 2, 1}}};
+  const std::vector<std::vector<int32_t>> steps{{0}, {1, 0}, {2, 1}, {3, 2, 1}};
   const std::array<int64_t, 1> sizes{2};
   const ArenaLayout layout = layOutArena(buffers, steps, sizes);
   EXPECT_EQ(layout.offsets, (decltype(layout.offsets){{0, 0}, {1, 128}, {2, 0}, {3, 256}}));

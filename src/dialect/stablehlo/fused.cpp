@@ -59,9 +59,11 @@ Array attention(Operands operands, mlir::DictionaryAttr attributes) {
   // 1, which every other row's reaches.
   const double lowest = scores.dtype() == DType::F64 ? std::numeric_limits<double>::lowest()
                                                      : std::numeric_limits<float>::lowest();
-  const Array powers = exp(scores - max(reduce(scores, Opcode::Maximum, {3}, Keep::Axes), lowest));
-  const Array weights = powers * (1 / max(reduce(powers, Opcode::Add, {3}, Keep::Axes), 1));
-  return dot(convert(weights, value.dtype()), 3, value, 2, 2, value.dtype());
+  const Array peak = max(reduce(scores, Opcode::Maximum, {3}, Keep::Axes), lowest);
+  const Array powers = convert(exp(scores - peak), value.dtype());
+  // Dividing last divides far fewer values.
+  const Array share = 1 / max(reduce(widen(powers), Opcode::Add, {3}, Keep::Axes), 1);
+  return convert(dot(powers, 3, value, 2, 2, scores.dtype()) * share, value.dtype());
 }
 
 constexpr std::array<FusedOp, 6> fusedOps{{

@@ -140,14 +140,20 @@ Lanes emitRow(Opcode opcode, const Lanes &a, const Lanes &b, const Lanes &c, DTy
 
 } // namespace
 
-Lanes emitElementwise(Opcode opcode, llvm::ArrayRef<Lanes> operands, DType to) {
+Lanes emitElementwise(Opcode opcode, llvm::ArrayRef<Lanes> operands, DType to, Rounding rounding) {
   std::array<Lanes, 3> wide;
   for (auto [slot, operand] : llvm::zip(wide, operands))
     slot = {operand.ir, operand.value,
             opcode == Opcode::Bitcast ? operand.type : widened(operand.type)};
   Lanes result = emitRow(opcode, wide[0], wide[1], wide[2], to);
   result.type = to;
-  return isExact(opcode) ? result : rounded(result);
+  // A product and a sum fuse only if both allow it. Every sum does.
+  if (auto *instruction = llvm::dyn_cast<llvm::BinaryOperator>(result.value);
+      instruction && isFloat(to) &&
+      (opcode == Opcode::Add || opcode == Opcode::Subtract ||
+       (opcode == Opcode::Multiply && rounding == Rounding::Optional)))
+    instruction->setHasAllowContract(true);
+  return isExact(opcode) || rounding == Rounding::Optional ? result : rounded(result);
 }
 
 } // namespace tilewright::host

@@ -2,6 +2,8 @@
 
 #include "host/codegen/generators.h"
 #include "host/codegen/object_compiler.h"
+#include "host/codegen/perf_map.h"
+#include "runtime/thread_pool.h"
 #include "tilewright/error.h"
 
 #include <llvm/ExecutionEngine/Orc/LLJIT.h>
@@ -17,6 +19,14 @@ template <typename T> T unwrap(llvm::Expected<T> result) {
   if (!result)
     throw Error("could not load generated code: " + llvm::toString(result.takeError()));
   return std::move(*result);
+}
+
+uint64_t codeBytesOf(llvm::MemoryBufferRef object) {
+  const auto file = unwrap(llvm::object::ObjectFile::createObjectFile(object));
+  uint64_t bytes = 0;
+  for (const llvm::object::SectionRef section : file->sections())
+    bytes += section.isText() ? section.getSize() : 0;
+  return bytes;
 }
 
 /// One function in the JIT.
@@ -46,10 +56,12 @@ struct Cache {
     if (!jit)
       jit = unwrap(
           llvm::orc::LLJITBuilder().setPlatformSetUp(llvm::orc::setUpInactivePlatform).create());
+    const uint64_t bytes = codeBytesOf(*object);
     auto loaded = std::make_shared<Code>();
     loaded->tracker = jit->getMainJITDylib().createResourceTracker();
     llvm::cantFail(jit->addObjectFile(loaded->tracker, std::move(object))); // Names are unique.
     loaded->address = unwrap(jit->lookup(name));
+    nameInPerf(loaded->address.getValue(), bytes, name);
     return loaded;
   }
 };
@@ -58,14 +70,15 @@ struct Cache {
 
 int64_t generatedKernels() { return Cache::instance().generated; }
 
-void KernelBatch::request(const Nest &nest, LoopFunction &function) {
-  requests_.try_emplace(signatureOf(nest), Request{nest.name, &nest})
+void KernelBatch::request(const Nest &nest, const std::string &name, LoopFunction &function) {
+  requests_.try_emplace(signatureOf(nest), Request{name, &nest})
       .first->second.functions.emplace_back(&function);
 }
 
 void KernelBatch::request(const Tile &tile, TileFunction &function) {
   const std::string name =
-      message("tile_", tile.element, tile.pairs ? "_pairs_" : "_", tile.rows, 'x', tile.vectors);
+      message("tile_", tile.left, '_', tile.right, tile.pairs ? "_pairs_" : "_", tile.rows, 'x',
+              tile.vectors, tile.prefetches > 1 ? "_streaming" : "");
   requests_.try_emplace(name, Request{name, tile}).first->second.functions.emplace_back(&function);
 }
 

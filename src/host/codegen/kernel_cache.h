@@ -16,7 +16,7 @@ public:
   explicit KernelBatch(const Machine &machine) : machine_(machine) {}
 
   /// `function` is set by `finish`. Until then, it and `nest` must stay where they are.
-  void request(const Nest &nest, LoopFunction &function);
+  void request(const Nest &nest, const std::string &name, LoopFunction &function);
   void request(const Tile &tile, TileFunction &function);
 
   /// Compiles what is new, on all threads. The result keeps the code loaded.

@@ -59,6 +59,20 @@ Lanes shift(Instruction::BinaryOps op, const Lanes &a, const Lanes &b) {
   return op == Instruction::AShr ? shifted : select(within, shifted, a.like(0));
 }
 
+/// The other operand and the bound, if either is a float constant other than NaN and -0. One
+/// comparison then gives the extreme, where in general it takes several instructions.
+std::pair<Lanes, Lanes> splitBound(const Lanes &a, const Lanes &b) {
+  auto isBound = [](const Lanes &x) {
+    const auto *constant = llvm::dyn_cast<llvm::ConstantFP>(x.value);
+    return constant && !constant->isNaN() && !constant->getValueAPF().isNegZero();
+  };
+  return isBound(b) ? std::pair(a, b) : std::pair(b, isBound(a) ? a : Lanes());
+}
+
+bool isPositiveZero(const Lanes &bound) {
+  return llvm::cast<llvm::ConstantFP>(bound.value)->isZero();
+}
+
 } // namespace
 
 unsigned Lanes::count() const { return lanesOf(value); }
@@ -119,9 +133,8 @@ Lanes rounded(const Lanes &x) {
   // To the nearest, ties to even. The carry could turn a NaN into something else, so it stays out.
   const Lanes bits = bitcast({x.ir, x.value, DType::F32}, DType::U32);
   const Lanes isNan = compare(CmpInst::FCMP_UNO, CmpInst::ICMP_NE, x, x);
-  const Lanes nearest = bits + 0x7fff + (shiftRightLogical(bits, 16) & 1);
-  return x.with(
-      bitcast(select(isNan, bits.like(0x7fc00000), nearest) & 0xffff0000, DType::F32).value);
+  const Lanes nearest = (bits + 0x7fff + (shiftRightLogical(bits, 16) & 1)) & 0xffff0000;
+  return x.with(bitcast(select(isNan, bits.like(0x7fc00000), nearest), DType::F32).value);
 }
 
 Lanes operator+(const Lanes &a, const Lanes &b) {
@@ -179,11 +192,15 @@ Lanes operator>=(const Lanes &a, const Lanes &b) { return b <= a; }
 
 Lanes max(const Lanes &a, const Lanes &b) {
   using namespace llvm::Intrinsic;
+  if (const auto [x, bound] = splitBound(a, b); bound.value)
+    return select(isPositiveZero(bound) ? x <= bound : x < bound, bound, x);
   return intrinsic(isFloat(a.type) ? maximum : isSigned(a.type) ? smax : umax, {a, b});
 }
 
 Lanes min(const Lanes &a, const Lanes &b) {
   using namespace llvm::Intrinsic;
+  if (const auto [x, bound] = splitBound(a, b); bound.value)
+    return select(x > bound, bound, x);
   return intrinsic(isFloat(a.type) ? minimum : isSigned(a.type) ? smin : umin, {a, b});
 }
 

@@ -17,6 +17,9 @@ using Body = llvm::function_ref<Values(const Values &)>;
 /// length.
 constexpr int64_t sumBlock = 128;
 
+/// With fewer guards, a second version of the loop body gains too little.
+constexpr size_t guardsWorthVersion = 4;
+
 /// How far along its row a transposing load prefetches. Nearer is too late; farther is evicted.
 constexpr int64_t transposedPrefetchBytes = 192;
 
@@ -287,6 +290,20 @@ private:
       f_.prefetch(f_.offset(addressOf(access), index(stride)));
   }
 
+  /// One wide load, of which every `stride`th element is kept.
+  Lanes loadStrided(Expr access, int stride) {
+    llvm::Value *mask = vector_.mask ? vector_.mask : (f_.integer(0) == 0).spread(lanes_).value;
+    llvm::SmallVector<int> spread, kept;
+    for (int element = 0; element < lanes_ * stride; ++element)
+      spread.push_back(element % stride == 0 ? element / stride : lanes_);
+    for (int lane = 0; lane < lanes_; ++lane)
+      kept.push_back(lane * stride);
+    llvm::Value *wide = loadVector(
+        memoryType(ir_, access->type, lanes_ * stride), addressOf(access),
+        ir_.CreateShuffleVector(mask, llvm::Constant::getNullValue(mask->getType()), spread));
+    return fromMemory(ir_, ir_.CreateShuffleVector(wide, kept), access->type);
+  }
+
   Lanes load(Expr access) {
     prefetchAhead(access);
     llvm::Type *type = memoryType(ir_, access->type, varies(access) ? lanes_ : 0);
@@ -294,15 +311,42 @@ private:
       return fromMemory(
           ir_, loadVector(type, addressOf(access), varies(access) ? vector_.mask : nullptr),
           access->type);
+    if (const auto stride = smallStrideOf(access, vector_.loop);
+        stride && vector_.values.size() == 1)
+      return loadStrided(access, *stride);
     return fromMemory(ir_,
                       ir_.CreateMaskedGather(type, addressOf(access, Lane::Each), llvm::Align(1),
                                              vector_.mask, llvm::Constant::getNullValue(type)),
                       access->type);
   }
 
+  /// Where there is much padding to mind, the interior has a version of its own without any.
   void store() {
-    for (const Store &each : nest_.stores())
-      store(each.destination, emit(each.value));
+    llvm::SmallVector<Expr> guards;
+    walk(values_, [&](Expr node) {
+      if (node->kind == Kind::Guard && node->operands[1]->kind == Kind::Constant &&
+          known_.count(node) == 0 &&
+          llvm::none_of(node->sizes, [&](const Size &size) { return uses(size, vector_.loop); }))
+        guards.push_back(node);
+      return node->kind == Kind::Apply;
+    });
+    auto write = [&](llvm::ArrayRef<Expr> passed) {
+      const Scope scope(known_);
+      passed_.insert(passed.begin(), passed.end());
+      for (const Store &each : nest_.stores())
+        store(each.destination, emit(each.value));
+      passed_.clear();
+      return Values();
+    };
+    if (guards.size() < guardsWorthVersion) {
+      write({});
+      return;
+    }
+    Shape conditions;
+    for (const Expr guard : guards)
+      llvm::copy_if(guard->sizes, std::back_inserter(conditions),
+                    [&](const Size &size) { return !llvm::is_contained(conditions, size); });
+    f_.branch(allHold(conditions), [&] { return write(guards); }, [&] { return write({}); });
   }
 
   void store(Expr access, const Lanes &computed) {
@@ -310,7 +354,7 @@ private:
     llvm::Value *value = toMemory(computed.spread(varies(access) ? lanes_ : 0));
     if (varies(access) && !isDense(access))
       ir_.CreateMaskedScatter(value, addressOf(access, Lane::Each), llvm::Align(1), vector_.mask);
-    else if (vector_.mask)
+    else if (vector_.mask && (!nest_.limit || extentOf(nest_.loops.back()) % lanes_ != 0))
       ir_.CreateMaskedStore(value, addressOf(access), llvm::Align(1), vector_.mask);
     else
       ir_.CreateAlignedStore(value, addressOf(access), llvm::Align(1));
@@ -351,7 +395,7 @@ private:
     case Kind::Apply:
       return emitElementwise(
           node->opcode, llvm::map_to_vector<3>(node->operands, [&](Expr x) { return emit(x); }),
-          node->type);
+          node->type, node->payload == 0 ? Rounding::AsWritten : Rounding::Optional);
     case Kind::Guard:
       return guard(node);
     case Kind::Reduce:
@@ -386,15 +430,22 @@ private:
     return laneNumbers(DType::I32) * static_cast<double>(-step.offset()) <= first;
   }
 
+  Lanes allHold(const Shape &conditions) {
+    Lanes all = f_.integer(0) == 0;
+    for (const Size &condition : conditions)
+      all = all & isNonNegative(condition);
+    return all;
+  }
+
   Lanes guard(Expr node) {
     const unsigned lanes = varies(node) ? lanes_ : 0;
     auto side = [&](int operand) {
       const Scope scope(known_);
       return Values{emit(node->operands[operand]).spread(lanes).value};
     };
-    Lanes inside = f_.integer(0) == 0;
-    for (const Size &condition : node->sizes)
-      inside = inside & isNonNegative(condition);
+    if (passed_.contains(node))
+      return emit(node->operands[0]);
+    const Lanes inside = allHold(node->sizes);
     if (inside.count() == 0)
       return {
           &ir_,
@@ -485,6 +536,7 @@ private:
   llvm::SmallDenseMap<int, std::pair<Lanes, Lanes>> ranges_;
   llvm::SmallDenseMap<int, Lanes> variables_;
   Vector vector_;
+  llvm::SmallPtrSet<Expr, 16> passed_; ///< Guards that are known to hold.
   llvm::ScopedHashTable<Expr, Lanes> known_;
 };
 

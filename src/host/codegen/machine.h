@@ -14,6 +14,7 @@ struct Machine {
   /// It has a bf16 dot product that is faster than widening to f32.
   bool bf16Dot = false;
 
+  bool hasDotFor(DType type) const { return bf16Dot && type == DType::BF16; }
   int lanesOf(DType type) const { return lanes * 4 / byteWidth(type); }
 
   /// This CPU, capped by `TILEWRIGHT_ISA` if that is set.

@@ -1,6 +1,6 @@
 #include "host/codegen/function.h"
 #include "host/codegen/generators.h"
-#include "runtime/contraction_step.h"
+#include "runtime/tile_call.h"
 
 #include <llvm/IR/IntrinsicsX86.h>
 
@@ -11,19 +11,17 @@ class TileWriter {
 public:
   TileWriter(const Tile &tile, const Machine &machine, const std::string &name,
              llvm::Module &module)
-      : tile_(tile), f_(module, name, 1), sumType_(widened(tile.element)),
-        stepType_(tile.pairs ? DType::U32 : tile.element), lanes_(machine.lanesOf(sumType_)),
+      : tile_(tile), f_(module, name, 1), sumType_(widened(tile.left)),
+        usesDot_(tile.pairs && tile.left == DType::BF16), lanes_(machine.lanesOf(sumType_)),
         vectorType_(registerType(f_.ir, sumType_, lanes_)) {}
 
   void write() {
     Values carried(static_cast<size_t>(tile_.rows) * tile_.vectors,
                    llvm::Constant::getNullValue(vectorType_));
-    carried.push_back(pointer(offsetof(TileArguments, right)));
-    carried.push_back(pointer(offsetof(TileArguments, prefetch)));
+
     carried =
         f_.loop(f_.integer(0), integer(offsetof(TileArguments, taps)), 1, carried,
                 [&](const Lanes &tap, const Values &values) { return writeTap(tap, values); });
-    carried.pop_back_n(2);
 
     // Each chunk is summed from zero and then added, which keeps a long sum's error small.
     llvm::Value *sums = pointer(offsetof(TileArguments, sums));
@@ -51,14 +49,14 @@ private:
     return f_.loadPointer(f_.argument(0), static_cast<int64_t>(field));
   }
 
-  Lanes load(llvm::Value *place, unsigned lanes) {
+  Lanes load(llvm::Value *place, DType type, unsigned lanes) {
     return fromMemory(
-        f_.ir, f_.ir.CreateAlignedLoad(memoryType(f_.ir, stepType_, lanes), place, llvm::Align(1)),
-        stepType_);
+        f_.ir, f_.ir.CreateAlignedLoad(memoryType(f_.ir, type, lanes), place, llvm::Align(1)),
+        type);
   }
 
   llvm::Value *addProduct(llvm::Value *sum, const Lanes &a, const Lanes &b) {
-    if (!tile_.pairs)
+    if (!usesDot_)
       return multiplyAdd(a, b, a.with(sum)).value;
     llvm::Type *halves = llvm::FixedVectorType::get(f_.ir.getBFloatTy(), 2 * lanes_);
     return f_.ir.CreateIntrinsic(
@@ -66,7 +64,23 @@ private:
         {sum, f_.ir.CreateBitCast(a.value, halves), f_.ir.CreateBitCast(b.value, halves)});
   }
 
-  /// `carried` is the sums, then where the right operand and the prefetch have got to.
+  /// The vectors of one step. Without the dot product, each `half` of the pairs is taken in turn.
+  llvm::SmallVector<Lanes> loadRight(llvm::Value *right, int half) {
+    const DType type = tile_.pairs ? DType::U32 : tile_.right;
+    llvm::SmallVector<Lanes> vectors;
+    for (int64_t vector = 0; vector < tile_.vectors; ++vector) {
+      Lanes x = load(f_.offset(right, f_.integer(vector * lanes_ * byteWidth(type))), type, lanes_);
+      if (tile_.pairs && !usesDot_) {
+        // Loading again for each half is free, and keeping the pairs would take registers.
+        llvm::cast<llvm::LoadInst>(x.value)->setVolatile(true);
+        x = bitcast(half == 0 ? x << 16 : x & 0xffff0000, DType::F32);
+      }
+      vectors.push_back(x);
+    }
+    return vectors;
+  }
+
+  /// `carried` is the sums.
   Values writeTap(const Lanes &tap, Values carried) {
     llvm::IRBuilder<> &ir = f_.ir;
     Values rows;
@@ -80,33 +94,47 @@ private:
     }
     const Lanes leftStride = integer(offsetof(TileArguments, leftStride));
     const Lanes rightStride = integer(offsetof(TileArguments, rightStride));
-    const Lanes prefetchSpacing = integer(offsetof(TileArguments, prefetchSpacing));
-    const Lanes prefetchStride = integer(offsetof(TileArguments, prefetchStride));
+    const Lanes streamStride = integer(offsetof(TileArguments, prefetch.streamStride));
+    const Lanes stepStride = integer(offsetof(TileArguments, prefetch.stepStride));
+    for (const auto &[start, stride] :
+         {std::pair(offsetof(TileArguments, right), offsetof(TileArguments, rightTapStride)),
+          std::pair(offsetof(TileArguments, prefetch.start),
+                    offsetof(TileArguments, prefetch.tapStride))})
+      carried.push_back(f_.offset(pointer(start), tap * integer(stride)));
 
     auto writeStep = [&](const Lanes &step, Values values) {
       llvm::Value *&right = values.end()[-2], *&prefetch = values.back();
-      llvm::SmallVector<Lanes> vectors;
-      for (int vector = 0; vector < tile_.vectors; ++vector) {
-        vectors.push_back(load(
-            f_.offset(right, f_.integer(int64_t{vector} * lanes_ * byteWidth(stepType_))), lanes_));
-        f_.prefetch(f_.offset(prefetch, prefetchSpacing * vector));
-      }
-      llvm::Value **sum = values.begin();
-      for (llvm::Value *row : rows) {
-        const Lanes scalar = load(f_.offset(row, step * leftStride), 0).spread(lanes_);
-        for (const Lanes &vector : vectors)
-          *sum = addProduct(*sum, scalar, vector), ++sum;
+      for (int stream = 0; stream < tile_.prefetches; ++stream)
+        f_.prefetch(f_.offset(prefetch, streamStride * (tile_.prefetches > 1
+                                                            ? f_.integer(stream)
+                                                            : step & (prefetchStreams - 1))));
+      const int halves = tile_.pairs && !usesDot_ ? 2 : 1;
+      for (int half = 0; half < halves; ++half) {
+        const auto vectors = loadRight(right, half);
+        const Lanes offset =
+            step * leftStride + (half == 0 ? f_.integer(0) : shiftRightArithmetic(leftStride, 1));
+        llvm::Value **sum = values.begin();
+        for (llvm::Value *row : rows) {
+          const Lanes scalar =
+              load(f_.offset(row, offset), usesDot_ ? DType::U32 : tile_.left, 0).spread(lanes_);
+          for (const Lanes &vector : vectors)
+            *sum = addProduct(*sum, scalar, vector), ++sum;
+        }
       }
       right = f_.offset(right, rightStride);
-      prefetch = f_.offset(prefetch, prefetchStride);
+      prefetch = f_.offset(prefetch, stepStride);
       return values;
     };
-    return f_.loop(f_.integer(0), integer(offsetof(TileArguments, depth)), 1, carried, writeStep);
+    carried =
+        f_.loop(f_.integer(0), integer(offsetof(TileArguments, depth)), 1, carried, writeStep);
+    carried.pop_back_n(2);
+    return carried;
   }
 
   const Tile &tile_;
   FunctionWriter f_;
-  DType sumType_, stepType_;
+  DType sumType_;
+  bool usesDot_;
   int lanes_;
   llvm::Type *vectorType_;
 };

@@ -141,6 +141,12 @@ Expr Pool::convert(Expr value, DType type, Opcode opcode) {
   return make({.kind = Kind::Apply, .type = type, .opcode = opcode, .operands = {value}});
 }
 
+Expr Pool::unrounded(Expr applied) {
+  Node copy = *applied;
+  copy.payload = 1;
+  return make(std::move(copy));
+}
+
 Expr Pool::guard(Shape conditions, Expr inside, Expr outside) {
   return make({.kind = Kind::Guard,
                .type = inside->type,

@@ -18,6 +18,14 @@ bool isContiguous(Expr access, const Size &variable) {
          strideOf(offsetOf(access), variable) == Size(byteWidth(access->type));
 }
 
+std::optional<int> smallStrideOf(Expr access, const Size &variable) {
+  const auto stride = strideOf(offsetOf(access), variable);
+  for (const int elements : {2, 4})
+    if (stride == Size(int64_t{elements} * byteWidth(access->type)))
+      return elements;
+  return std::nullopt;
+}
+
 llvm::SmallVector<Expr> transposableLoads(Expr value, const Size &vector, const Size &along) {
   llvm::SmallVector<Expr> loads;
   walk(value, [&](Expr node) {

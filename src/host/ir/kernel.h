@@ -12,12 +12,13 @@ struct Store {
 
 /// Loops around one store: what the code generator takes.
 struct Nest {
-  std::string name;
-  Shape loops;      ///< Variables, outermost first.
-  Expr destination; ///< An access.
+  std::vector<int> origins; ///< As a stage's.
+  Shape loops;              ///< Variables, outermost first.
+  Expr destination;         ///< An access.
   Expr value;
 
-  /// The innermost loop stops here if this is less than its extent.
+  /// The innermost loop stops here if this is less than its extent. If they fit, it stores whole
+  /// vectors all the same, so that their last lanes are ordinary numbers.
   std::optional<Size> limit;
   std::optional<Shape> rowVariables; ///< As a stage's.
   Size serial = 0;                   ///< As a stage's.
@@ -46,6 +47,8 @@ struct Nest {
 inline const Size &offsetOf(Expr access) { return access->sizes.front(); }
 /// Whether steps of `variable` take `access` to neighbouring elements. A loop of one step does.
 bool isContiguous(Expr access, const Size &variable);
+/// 2 or 4 if steps of `variable` take `access` so many elements on. A wider load serves for those.
+std::optional<int> smallStrideOf(Expr access, const Size &variable);
 /// The loads that a nest could read along `along` and turn to run along `vector`.
 llvm::SmallVector<Expr> transposableLoads(Expr value, const Size &vector, const Size &along);
 
@@ -58,9 +61,12 @@ std::string signatureOf(const Nest &nest);
 
 /// One variant of the tile kernel.
 struct Tile {
-  DType element;
-  bool pairs; ///< A step takes two bf16 values of depth, through a dot-product instruction.
+  DType left, right;
+  /// A step takes two values of depth, and each lane of the right operand holds two bf16 values. If
+  /// the left is bf16 too, they go through a dot-product instruction.
+  bool pairs;
   int rows, vectors;
+  int prefetches = 1; ///< In each step: 1 or `prefetchStreams`.
 };
 
 } // namespace tilewright::host

@@ -16,6 +16,9 @@ struct Contraction {
   };
   Size batch, row, column, tap, depth; ///< Variables.
   Operand left, right;
+  bool stridesLeft =
+      false; ///< The left operand was laid out for this, though its depth is strided.
+  bool rowsOutermost = false; ///< The result lies as `[row, batch, column]`.
 };
 
 /// One tensor of the program, defined element by element. Every op becomes one or a few.
@@ -29,7 +32,10 @@ struct Stage {
   std::optional<Buffer> place;
   /// Fails the run unless its one element is true.
   std::optional<CheckStep> check;
-  std::string name; ///< Of the op that made it.
+  /// The op that made it, then those of the stages inlined into it. They are in `Plan::origins`.
+  std::vector<int> origins;
+  /// For a weight: a narrower type that holds each of its values exactly.
+  std::optional<DType> exactType;
 
   bool constant = false; ///< Depends on weights and literals alone.
   /// It is cheap only in loops that can be unrolled, so it stays out of guards and reductions.

@@ -87,8 +87,14 @@ StageId StageBuilder::convolve(StageId image, StageId kernel, llvm::ArrayRef<Win
   if (!isFloat(element) || (channels == 1 && groups > 1))
     return convert(convolveInLoops(image, kernel, windows, groups, to), result);
   if (groups == 1 && channels.isConstant() && channels.offset() < fewChannels && !windows.empty() &&
-      windows.back().size != 1 && windows.back().dilation == 1 && product(to) * channels != 0)
-    return convert(reshape(convolveWideRows(image, kernel, windows), to), result);
+      product(to) * channels != 0) {
+    // The first axis leaves an NCHW image's rows as they are. Pairs need the last, and an even
+    // depth.
+    const size_t wide =
+        machine_.hasDotFor(element) || windows.front().size == 1 ? windows.size() - 1 : 0;
+    if (windows[wide].size != 1 && windows[wide].dilation == 1)
+      return convert(reshape(convolveWideRows(image, kernel, windows, wide), to), result);
+  }
 
   if (groups == 1)
     if (const auto tiled = convolveByWinograd(image, kernel, windows, to))
@@ -106,12 +112,12 @@ StageId StageBuilder::convolve(StageId image, StageId kernel, llvm::ArrayRef<Win
   return convert(reshape(transpose(contract(c, element), {1, 0, 2}), to), result);
 }
 
-/// For few channels. In a padded image, a whole row of the window is contiguous, and is one tap.
+/// For few channels. In a padded image whose channels lie just inside one spatial axis, the
+/// window's span along that axis is evenly spaced, and is one tap.
 StageId StageBuilder::convolveWideRows(StageId image, StageId kernel,
-                                       llvm::ArrayRef<Window> windows) {
-  // An even depth lets bf16 go in pairs.
+                                       llvm::ArrayRef<Window> windows, size_t wide) {
   const DType element = dtype(image);
-  const Size spare = element == DType::BF16 ? shape(kernel)[1] % 2 : 0,
+  const Size spare = machine_.hasDotFor(element) ? shape(kernel)[1] % 2 : 0,
              channels = shape(kernel)[1] + spare;
   Shape low{0}, high{0}, positions{shape(image)[0]};
   Axes interior{0};
@@ -121,24 +127,29 @@ StageId StageBuilder::convolveWideRows(StageId image, StageId kernel,
     interior.push_back(window.inputDilation - 1);
     positions.push_back(window.positions(shape(image)[positions.size()]));
   }
-  const StageId padded = pad(image, pool.zero(element), join(low, Shape{0}),
-                             join(high, Shape{spare}), join(interior, Axes{0}));
+  Axes order = axisRange(std::ssize(positions));
+  order.insert(order.begin() + static_cast<int64_t>(wide) + 2, std::ssize(positions));
+  const StageId padded = transpose(pad(image, pool.zero(element), join(low, Shape{0}),
+                                       join(high, Shape{spare}), join(interior, Axes{0})),
+                                   order);
   (*this)[padded].stored = (*this)[padded].rowMajor = true;
   Shape kernelHigh(shape(kernel).size(), 0);
   kernelHigh[1] = spare;
   kernel = pad(kernel, pool.zero(element), Shape(kernelHigh.size(), 0), kernelHigh,
                Axes(kernelHigh.size()));
 
-  const Shape outer = sizesOf(windows.drop_back());
+  Shape others = sizesOf(windows);
+  const Size span = std::exchange(others[wide], 1);
   Contraction c{.row = pool.variable(product(positions)),
                 .column = pool.variable(shape(kernel)[0]),
-                .tap = pool.variable(product(outer)),
-                .depth = pool.variable(windows.back().size * channels)};
-  const Shape tap = join(delinearize(c.tap, outer), Shape{c.depth / channels});
-  Shape index = delinearize(c.row, positions);
+                .tap = pool.variable(product(others)),
+                .depth = pool.variable(span * channels),
+                .stridesLeft = true};
+  Shape tap = delinearize(c.tap, others), index = delinearize(c.row, positions);
+  tap[wide] = c.depth / channels;
   for (auto [axis, window] : llvm::enumerate(windows))
     index[axis + 1] = index[axis + 1] * window.stride + tap[axis] * window.dilation;
-  c.left = {padded, join(index, Shape{c.depth % channels}), {}};
+  c.left = {padded, pick(join(index, Shape{c.depth % channels}), order), {}};
   c.right = {kernel, join(Shape{c.column, c.depth % channels}, tap), {}};
   return contract(c, element);
 }

@@ -1,6 +1,7 @@
 #include "host/lower/lower.h"
 
 #include "dialect/module.h"
+#include "dialect/source.h"
 #include "dialect/ttnn/builder.h"
 #include "host/lower/stages.h"
 
@@ -10,8 +11,8 @@ namespace {
 /// Reads each op's attributes, and leaves its meaning to `StageBuilder`.
 class Lowering {
 public:
-  explicit Lowering(Program &program)
-      : plan_(program.plan), stages_(program), pool_(program.pool) {}
+  Lowering(Program &program, const Machine &machine)
+      : plan_(program.plan), stages_(program, machine), pool_(program.pool) {}
 
   void lowerFunction(mlir::func::FuncOp function) {
     atPlaceOf(function, [&] {
@@ -22,7 +23,7 @@ public:
       }
     });
     for (mlir::Operation &op : function.front()) {
-      stages_.name = op.getName().stripDialect();
+      stages_.origin = mlir::isa<mlir::func::ReturnOp>(op) ? -1 : originOf(&op);
       stages_.place = placeOf(&op);
       atPlaceOf(&op, [&] {
         const StageId result = dispatch(&op);
@@ -33,6 +34,22 @@ public:
   }
 
 private:
+  /// The ops that came from one place in the source share an origin.
+  int originOf(mlir::Operation *op) {
+    const auto [entry, isNew] = origins_.try_emplace(op->getLoc(), plan_.origins.size());
+    if (isNew)
+      plan_.origins.emplace_back();
+    Origin &origin = plan_.origins[entry->second];
+    const bool computes =
+        !mlir::isa<ttnn::ConstantOp, ttnn::FullOp, ttnn::ReshapeOp, ttnn::PermuteOp, ttnn::RepeatOp,
+                   ttnn::SliceStaticOp, ttnn::ToLayoutOp>(op);
+    if (isNew || (computes && !origin.computes)) {
+      const SourceOp source = sourceOf(op);
+      origin = {source.shortName(), message(source), computes};
+    }
+    return entry->second;
+  }
+
   StageId of(mlir::Value value) { return values_.at(value); }
   Expr scalar(mlir::Value value) { return stages_.load(of(value), {}); }
   static Buffer bufferFor(Buffer::Kind kind, size_t index, const TensorType &type) {
@@ -359,12 +376,13 @@ private:
   StageBuilder stages_;
   Pool &pool_;
   llvm::DenseMap<mlir::Value, StageId> values_;
+  llvm::DenseMap<mlir::Location, int> origins_;
 };
 
 } // namespace
 
-void lowerToStages(mlir::ModuleOp module, Program &program) {
-  Lowering(program).lowerFunction(entryFunction(module));
+void lowerToStages(mlir::ModuleOp module, const Machine &machine, Program &program) {
+  Lowering(program, machine).lowerFunction(entryFunction(module));
 }
 
 } // namespace tilewright::host

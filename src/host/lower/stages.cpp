@@ -21,7 +21,8 @@ bool StageBuilder::isConstant(const Stage &stage) {
 StageId StageBuilder::add(Stage stage) {
   if (stage.axes.empty())
     stage.axes = pool.variables(stage.type.shape);
-  stage.name = name;
+  if (origin >= 0)
+    stage.origins = {origin};
   stage.constant = isConstant(stage);
   for (const Size &size : stage.type.shape)
     requireNonNegative(size, "a dimension must not be negative");

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "dialect/shape_rules.h"
+#include "host/codegen/machine.h"
 #include "host/ir/program.h"
 
 #include <set>
@@ -13,7 +14,8 @@ using StageId = int;
 /// Defines the tensor ops of both dialects as stages. Their operands are already verified.
 class StageBuilder {
 public:
-  explicit StageBuilder(Program &program) : pool(program.pool), program_(program) {}
+  StageBuilder(Program &program, const Machine &machine)
+      : pool(program.pool), program_(program), machine_(machine) {}
 
   Stage &operator[](StageId id) { return program_.stages[id]; }
   const Shape &shape(StageId id) { return (*this)[id].type.shape; }
@@ -57,7 +59,7 @@ public:
                    DType result);
 
   Pool &pool;
-  std::string name;  ///< For new stages.
+  int origin = -1;   ///< Of new stages, unless they are arguments.
   std::string place; ///< Opens the messages of new requirements.
 
 private:
@@ -66,13 +68,15 @@ private:
   StageId contract(Contraction contraction, DType element);
   StageId convolveInLoops(StageId image, StageId kernel, llvm::ArrayRef<Window> windows,
                           int64_t groups, const Shape &to);
-  StageId convolveWideRows(StageId image, StageId kernel, llvm::ArrayRef<Window> windows);
+  StageId convolveWideRows(StageId image, StageId kernel, llvm::ArrayRef<Window> windows,
+                           size_t wide);
 
   /// winograd.cpp. Nothing if it doesn't apply, or wouldn't pay.
   std::optional<StageId> convolveByWinograd(StageId image, StageId kernel,
                                             llvm::ArrayRef<Window> windows, const Shape &to);
 
   Program &program_;
+  const Machine &machine_;
   std::set<std::string> required_;
 };
 

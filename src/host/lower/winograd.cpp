@@ -65,7 +65,7 @@ Expr transformed(Pool &pool, const Matrix &matrix, const Size &row, Element vect
       const bool subtracts = sum && coefficient < 0;
       Expr term = vector(static_cast<int64_t>(column));
       if (const double factor = subtracts ? -coefficient : coefficient; factor != 1)
-        term = pool.apply(Opcode::Multiply, {term, pool.real(term->type, factor)});
+        term = pool.unrounded(pool.apply(Opcode::Multiply, {term, pool.real(term->type, factor)}));
       sum = sum ? pool.apply(subtracts ? Opcode::Subtract : Opcode::Add, {sum, term}) : term;
     }
     chosen = chosen ? pool.guard({row - static_cast<int64_t>(position)}, sum, chosen) : sum;
@@ -146,7 +146,8 @@ std::optional<StageId> StageBuilder::convolveByWinograd(StageId image, StageId k
   Contraction c{.batch = pool.variable(span * span),
                 .row = pool.variable(product(grid)),
                 .column = pool.variable(to[3]),
-                .depth = pool.variable(channels)};
+                .depth = pool.variable(channels),
+                .rowsOutermost = true};
   const Shape point = delinearize(c.batch, {span, span});
   c.left = {inputs, join(delinearize(c.row, grid), point, Shape{c.depth}), {}};
   c.right = {weights, join(point, Shape{c.column, c.depth}), {}};

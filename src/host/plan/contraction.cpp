@@ -5,10 +5,16 @@ namespace {
 
 /// With fewer rows, the bf16 dot product doesn't repay packing the right operand in every run.
 constexpr double rowsWorthPairs = 32;
+/// With more, transposing the right operand piece by piece costs less than the transposed product.
+constexpr double rowsWorthSwap = 64;
+/// Fewer rows than this would waste too many lanes as columns.
+constexpr double rowsWorthVectors = 128;
+/// A product with up to so many rows waits on memory.
+constexpr double streamingRows = 24;
 
 /// The widest tile that the registers hold, narrowed so that the panels come out even.
-Tile tileFor(const Machine &machine, DType element, const Size &columns) {
-  const int64_t lanes = machine.lanesOf(widened(element));
+Tile tileFor(const Machine &machine, DType sums, const Size &columns) {
+  const int64_t lanes = machine.lanesOf(sums);
   int64_t vectors = machine.registers >= 32 ? maxTileVectors : 2;
   if (columns.isConstant()) {
     const Size needed = ceilDivide(columns, lanes);
@@ -16,13 +22,7 @@ Tile tileFor(const Machine &machine, DType element, const Size &columns) {
   }
   // Besides the sums, a step holds its vectors and one broadcast value.
   const int64_t rows = std::min<int64_t>(maxTileRows, (machine.registers - vectors - 1) / vectors);
-  return {.element = element, .rows = static_cast<int>(rows), .vectors = static_cast<int>(vectors)};
-}
-
-/// Whether the tile kernel can walk `right` where it lies.
-bool runsAlongColumns(Expr right, const Contraction &c) {
-  const auto stride = strideOf(offsetOf(right), c.depth);
-  return isContiguous(right, c.column) && stride && c.tap.isConstant();
+  return {.left = sums, .rows = static_cast<int>(rows), .vectors = static_cast<int>(vectors)};
 }
 
 } // namespace
@@ -33,51 +33,74 @@ struct Planner::Operand {
   Expr access;  ///< The same at the contraction's variables.
 };
 
+bool Planner::mayUseDot(const Contraction &c, DType element) const {
+  return machine_.hasDotFor(element) && extentOf(c.depth) % 2 == 0;
+}
+
+/// Widening a value as it is broadcast would take nearly as long as its products do.
+void Planner::chooseWidened() {
+  for (const Stage &stage : program_.stages) {
+    if (!stage.live || !stage.contraction)
+      continue;
+    int64_t id = stage.contraction->left.stage;
+    if (const Expr body = program_.stages[id].body; body->kind == Node::Kind::Load)
+      id = body->payload;
+    const Stage &left = program_.stages[id];
+    if (left.body && !left.place && widened(left.type.dtype) != left.type.dtype &&
+        !mayUseDot(*stage.contraction, left.type.dtype))
+      widened_[id] = true;
+  }
+}
+
 Planner::Operand Planner::operandOf(const Contraction::Operand &operand) {
   const Stage &stage = program_.stages[operand.stage];
-  Expr element = address(stage.body);
+  auto inMemory = [](Expr x) {
+    const bool isExact =
+        x->kind == Node::Kind::Apply && x->opcode == Opcode::Convert && x->payload != 0;
+    return isExact ? x->operands.front() : x;
+  };
+  Expr element = inMemory(address(stage.body));
   if (element->kind != Node::Kind::Access) {
     store(operand.stage);
-    element = elements_[operand.stage];
+    element = inMemory(elements_[operand.stage]);
   }
   return {&operand, element, pool_.substitute(element, Substitution(stage.axes, operand.index))};
 }
 
-/// Lays `right` out as `[batch, panel, tap, depth, lane]`, the order in which the tile kernel
-/// reads.
-void Planner::pack(Product &product, const Contraction &c, Expr right) {
-  ContractionStep &step = product.step;
-  const int64_t width = int64_t{step.tileVectors} * step.lanes;
-  const Size panel = pool_.variable(ceilDivide(step.columns, width)), lane = pool_.variable(width);
-  const Size depth = pool_.variable(step.depth);
-  auto at = [&](const Size &index) {
-    return pool_.substitute(right,
-                            Substitution({c.column, c.depth}, {panel * width + lane, index}));
-  };
+/// The right operand must run along the columns, so it may need packing. The transposed product may
+/// have less to pack.
+bool Planner::shouldSwap(const Contraction &c, Expr left, Expr right, bool usesDot) const {
+  if (!c.tap.isConstant() || !c.left.conditions.empty())
+    return false;
+  const double rows = estimate(extentOf(c.row));
+  if (isConstant(left) && !isConstant(right))
+    return true;
+  // As in a 1x1 convolution of an NCHW image.
+  if (!usesDot && rows >= rowsWorthVectors && isContiguous(left, c.row) &&
+      !isContiguous(left, c.depth) && strideOf(offsetOf(left), c.depth) &&
+      isContiguous(right, c.depth))
+    return true;
+  return !isConstant(right) && !runsAlongColumns(right, c) && rows < estimate(extentOf(c.column)) &&
+         (rows <= rowsWorthSwap || usesDot);
+}
 
-  Expr value = at(depth);
-  if (product.tile.pairs && isContiguous(right, c.depth)) {
-    value = pool_.access(DType::U32, static_cast<int>(right->payload), offsetOf(at(depth * 2)));
-  } else if (product.tile.pairs) {
-    auto bits = [&](const Size &index) {
-      return pool_.convert(pool_.convert(at(index), DType::U16, Opcode::Bitcast), DType::U32);
-    };
-    const Expr high =
-        pool_.apply(Opcode::ShiftLeft, {bits(depth * 2 + 1), pool_.integer(DType::U32, 16)});
-    value = pool_.apply(Opcode::Or, {bits(depth * 2), high});
-  }
-
-  // Frozen weights that the whole batch shares are packed once.
-  const Size batch = right->uses(c.batch) ? c.batch : 0;
-  const Expr packed = copy("pack", {batch, panel, c.tap, depth, lane}, value);
-  if (step.columns % width != 0) // The lanes past the last column feed sums that nothing reads.
-    std::get<Nest>(work_.back().what).limit = step.columns - panel * width;
-  step.packed = true;
-  step.right = static_cast<int32_t>(packed->payload);
-  step.rightElementBytes = byteWidth(packed->type);
-  step.rightStride = width * step.rightElementBytes;
-  step.panelStride = step.rightStride * step.depth * step.taps;
-  step.rightOffset = batch * step.panelStride * extentOf(panel);
+/// Gives the access through which the tile kernel reads the left operand.
+Expr Planner::supplyLeft(const Product &product, const Contraction &c, const Operand &left) {
+  const DType type = product.tile.left;
+  // A strided one serves if it was laid out for this, or for a panel or two.
+  const bool canStride =
+      strideOf(offsetOf(left.access), c.depth) && byteWidth(type) > 2 && c.left.conditions.empty();
+  const bool isBrief =
+      estimate(extentOf(c.column)) <= 2 * product.tile.vectors * product.step.lanes;
+  if (left.access->type == type &&
+      (isContiguous(left.access, c.depth) || (canStride && (c.stridesLeft || isBrief))))
+    return left.access;
+  if (c.tap.isConstant() && c.left.conditions.empty())
+    return copy({c.batch, c.row, c.depth}, pool_.convert(left.access, type));
+  // An image, whose channels are its last axis. A copy for each tap would be far larger.
+  const Shape &axes = program_.stages[left.source->stage].axes;
+  return pool_.substitute(copy(axes, pool_.convert(left.element, type)),
+                          Substitution(axes, left.source->index));
 }
 
 void Planner::contract(int id) {
@@ -85,82 +108,66 @@ void Planner::contract(int id) {
   Contraction c = *stage.contraction; // NOLINT(bugprone-unchecked-optional-access)
   const Contraction given = c;
   Operand left = operandOf(given.left), right = operandOf(given.right);
-  const DType element = left.access->type, sums = stage.type.dtype;
+  const DType element = program_.stages[c.left.stage].type.dtype, sums = stage.type.dtype;
 
-  // The right operand must run along the columns, so it may need packing. Frozen weights are packed
-  // once. Otherwise the transposed product may have less to pack, and reads its weights in place.
-  const bool swapped =
-      c.tap.isConstant() && c.left.conditions.empty() && !isConstant(right.access) &&
-      (isConstant(left.access) || (!runsAlongColumns(right.access, c) &&
-                                   estimate(extentOf(c.row)) < estimate(extentOf(c.column))));
+  const bool swapped = shouldSwap(c, left.access, right.access, mayUseDot(c, element));
   if (swapped) {
     std::swap(left, right);
     std::swap(c.row, c.column);
+    c.rowsOutermost = false;
   }
+  const Size rows = extentOf(c.row);
+  const bool alongColumns = runsAlongColumns(right.access, c);
+  const bool usesDot =
+      mayUseDot(c, element) && (swapped || isConstant(right.access) || !alongColumns ||
+                                (rows.isConstant() && estimate(rows) >= rowsWorthPairs));
 
-  Product product{.tile = tileFor(machine_, element, extentOf(c.column)),
+  Product product{.tile = tileFor(machine_, sums, extentOf(c.column)),
                   .batch = c.batch,
                   .row = c.row,
                   .column = c.column};
-  const int lanes = machine_.lanesOf(sums), width = product.tile.vectors * lanes;
-  bool packs = swapped || isConstant(right.access) || !runsAlongColumns(right.access, c) ||
-               estimate(extentOf(c.column)) < width;
-  product.tile.pairs =
-      element == DType::BF16 && machine_.bf16Dot && extentOf(c.depth) % 2 == 0 &&
-      (packs || (extentOf(c.row).isConstant() && estimate(extentOf(c.row)) >= rowsWorthPairs));
-  packs |= product.tile.pairs;
-  const int64_t perStep = product.tile.pairs ? 2 : 1;
-
-  // A strided left operand serves for a panel or two. After that, a copy is cheaper.
-  if (!isContiguous(left.access, c.depth) &&
-      (!strideOf(offsetOf(left.access), c.depth) || product.tile.pairs ||
-       !c.left.conditions.empty() || estimate(extentOf(c.column)) > 2 * width)) {
-    if (c.tap.isConstant() && c.left.conditions.empty()) {
-      left.access = copy("rows", {c.batch, c.row, c.depth}, left.access);
-    } else { // An image, whose channels are its last axis. A copy for each tap would be far larger.
-      const Shape &axes = program_.stages[left.source->stage].axes;
-      left.access = pool_.substitute(copy("image", axes, left.element),
-                                     Substitution(axes, left.source->index));
-    }
-  }
-
+  if (usesDot)
+    product.tile.left = element;
+  if (!swapped && (!rows.isConstant() || estimate(rows) <= streamingRows))
+    product.tile.prefetches = prefetchStreams;
   ContractionStep &step = product.step;
   step = {.batches = extentOf(c.batch),
-          .rows = extentOf(c.row),
+          .rows = rows,
           .columns = extentOf(c.column),
           .taps = extentOf(c.tap),
-          .depth = extentOf(c.depth) / perStep,
-          .left = static_cast<int32_t>(left.access->payload),
-          .leftStride = strideOf(offsetOf(left.access), c.depth).value_or(0) * perStep,
-          .streamsLeft = swapped && !isConstant(right.access) && isContiguous(left.access, c.depth),
-          .lanes = lanes,
+          .rowsOutermost = c.rowsOutermost,
+          .lanes = machine_.lanesOf(sums),
           .tileRows = product.tile.rows,
           .tileVectors = product.tile.vectors,
-          .sumBytes = byteWidth(sums)};
-  if (packs) {
-    pack(product, c, right.access);
-  } else {
-    step.right = static_cast<int32_t>(right.access->payload);
-    step.rightElementBytes = byteWidth(element);
-    step.rightStride = strideOf(offsetOf(right.access), c.depth).value_or(0);
-    step.panelStride = int64_t{width} * step.rightElementBytes;
-    step.rightOffset = Substitution({c.column, c.depth}, {0, 0})(offsetOf(right.access));
-  }
-  step.rightOffset = Substitution(c.batch, Size::variable(0, step.batches))(step.rightOffset);
+          .sumBytes = byteWidth(sums),
+          .prefetches = product.tile.prefetches};
 
-  const Size rowOffset = Substitution(c.depth, Size(0))(offsetOf(left.access));
-  product.locateRows = {.name = "locate",
-                        .loops = {c.batch, c.row, c.tap},
+  // The transposed product's right operand is the small one, unless it was chosen for its layout.
+  const bool readsWeights = swapped && !isConstant(right.access) &&
+                            !(alongColumns && estimate(step.columns) >= rowsWorthVectors);
+  supplyRight(product, c, right.access, readsWeights);
+  product.left = supplyLeft(product, c, left);
+  const int64_t perStep = product.tile.pairs ? 2 : 1;
+  step.depth = extentOf(c.depth) / perStep;
+  step.left = static_cast<int32_t>(product.left->payload);
+  step.leftStride = strideOf(offsetOf(product.left), c.depth).value_or(0) * perStep;
+  step.streamsLeft =
+      readsWeights && product.left == left.access && isContiguous(left.access, c.depth);
+
+  const Size rowOffset = Substitution(c.depth, Size(0))(offsetOf(product.left));
+  product.locateRows = {.loops = {c.batch, c.row, c.tap},
                         .destination = pool_.access(DType::I64, scratchBuffer,
                                                     (c.row * step.taps + c.tap) * sizeof(int64_t)),
                         .value = pool_.guard(c.left.conditions, pool_.index(rowOffset),
                                              pool_.integer(DType::I64, -1)),
                         .ranged = 2};
 
-  const Size position = (c.batch * step.rows + c.row) * step.columns + c.column;
-  elements_[id] = pool_.access(sums, id, position * step.sumBytes);
+  const int width = step.tileVectors * step.lanes;
+  const Shape axes =
+      c.rowsOutermost ? Shape{c.row, c.batch, c.column} : Shape{c.batch, c.row, c.column};
+  elements_[id] = pool_.access(sums, id, linearize(axes, extentsOf(axes)) * step.sumBytes);
   product.sum = pool_.access(sums, scratchBuffer, (c.row * width + c.column) * step.sumBytes);
-  product.epilogue = {.name = stage.name,
+  product.epilogue = {.origins = stage.origins,
                       .loops = {c.batch, c.row, c.column},
                       .destination = elements_[id],
                       .value = product.sum,
@@ -169,6 +176,7 @@ void Planner::contract(int id) {
                       .vector = c.column,
                       .aheadLoop = c.row,
                       .ahead = step.tileRows};
+  product.element = element;
   work_.push_back({std::move(product), stage.constant});
 }
 

@@ -39,7 +39,7 @@ bool absorb(Pool &pool, Product &product, const Nest &nest, Expr access) {
     return false;
 
   Nest epilogue = product.epilogue;
-  epilogue.name += "_" + nest.name;
+  llvm::append_range(epilogue.origins, nest.origins);
   epilogue.destination = pool.substitute(nest.destination, *inverse);
   epilogue.value = pool.substitute(
       pool.transform(nest.value, [&](Expr node) { return node == access ? product.sum : node; }),

@@ -119,6 +119,7 @@ private:
         ++inlined_[root];
       }
       ++use.depth;
+      llvm::append_range(stages_[root].origins, stage.origins);
       const Expr body = pool_.substitute(stage.body, Substitution(stage.axes, load->sizes));
       replacements_[load] = body;
       noteUses(body, root, use);

@@ -13,7 +13,8 @@ Size denseOffset(const Shape &axes, DType type) {
 } // namespace
 
 Planner::Planner(Program &program, const Machine &machine)
-    : program_(program), pool_(program.pool), machine_(machine), elements_(program.stages.size()) {
+    : program_(program), pool_(program.pool), machine_(machine), elements_(program.stages.size()),
+      widened_(program.stages.size()) {
   for (const Stage &stage : program.stages) {
     addBuffer(stage.type.bytes(), stage.constant);
     if (stage.place)
@@ -22,10 +23,12 @@ Planner::Planner(Program &program, const Machine &machine)
 }
 
 std::vector<Work> Planner::run() {
+  chooseWidened();
   for (int id = 0; id < std::ssize(program_.stages); ++id) {
     const Stage &stage = program_.stages[id];
     if (!stage.live || stage.operand)
       continue;
+    origins_ = stage.origins;
     if (stage.contraction)
       contract(id);
     else
@@ -80,26 +83,32 @@ void Planner::store(int id) {
   const Stage &stage = program_.stages[id];
   const Expr body = stage.body ? address(stage.body) : nullptr;
   const Shape order = !body || stage.rowMajor ? stage.axes : naturalOrder(stage, body);
-  elements_[id] = pool_.access(stage.type.dtype, id, denseOffset(order, stage.type.dtype));
+  const DType stored = widened_[id] ? DType::F32 : stage.type.dtype;
+  const Expr destination = elements_[id] = pool_.access(stored, id, denseOffset(order, stored));
+  if (widened_[id]) {
+    program_.plan.buffers[id].bytes = stage.elements() * byteWidth(stored);
+    elements_[id] = pool_.unrounded(pool_.convert(destination, stage.type.dtype));
+  }
   if (!body || stage.elements() == 0)
     return;
-  work_.push_back(
-      {Nest{.name = stage.name,
-            .loops = order,
-            .destination = elements_[id],
-            .value = stage.serial.isConstant() ? body : address(body), // It reads itself.
-            .rowVariables = stage.rowVariables,
-            .serial = stage.serial},
-       stage.constant});
+  const Expr value = stage.serial.isConstant() ? body : address(body); // A scan reads itself.
+  work_.push_back({Nest{.origins = stage.origins,
+                        .loops = order,
+                        .destination = destination,
+                        .value = pool_.convert(value, stored),
+                        .rowVariables = stage.rowVariables,
+                        .serial = stage.serial},
+                   stage.constant});
 }
 
-Expr Planner::copy(const std::string &name, const Shape &axes, Expr value) {
+Expr Planner::copy(const Shape &axes, Expr value) {
   const Size bytes = iterationsOf(axes) * byteWidth(value->type);
   const bool constant = isConstant(value) && bytes.isConstant();
   const Expr destination =
       pool_.access(value->type, addBuffer(bytes, constant), denseOffset(axes, value->type));
   work_.push_back(
-      {Nest{.name = name, .loops = axes, .destination = destination, .value = value}, constant});
+      {Nest{.origins = origins_, .loops = axes, .destination = destination, .value = value},
+       constant});
   return destination;
 }
 

@@ -1,6 +1,7 @@
 #include "host/plan/plan.h"
 
 #include "host/codegen/kernel_cache.h"
+#include "host/plan/describe.h"
 #include "host/plan/fuse.h"
 #include "host/plan/schedule.h"
 #include "host/plan/work.h"
@@ -10,46 +11,63 @@
 namespace tilewright::host {
 namespace {
 
-void bindKernel(KernelBatch &kernels, const Nest &nest, KernelCall &call, Step &step) {
-  call.buffers = buffersOf(nest);
-  llvm::append_range(step.buffers, call.buffers);
-  kernels.request(nest, call.function);
-}
+/// Turns work into steps, and asks for their code.
+struct StepWriter {
+  Program &program;
+  const Machine &machine;
+  KernelBatch &kernels;
 
-void addStep(Pool &pool, KernelBatch &kernels, const Machine &machine, Nest &nest, Step &step) {
-  schedule(pool, nest, machine.lanes);
-  auto &loop = step.work.emplace<LoopStep>();
-  loop.iterations = iterationsOf(nest.loops);
-  loop.work = workOf(nest);
-  for (const Size &variable : llvm::ArrayRef(nest.loops).take_front(nest.ranged)) {
-    const bool inVectors = variable == nest.vector || variable == nest.transposed;
-    loop.ranges.push_back({extentOf(variable), inVectors ? machine.lanes : 1});
+  void bind(const Nest &nest, const std::string &name, KernelCall &call, Step &step) const {
+    call.buffers = buffersOf(nest);
+    llvm::append_range(step.buffers, call.buffers);
+    kernels.request(nest, name, call.function);
   }
-  bindKernel(kernels, nest, loop.kernel, step);
-}
 
-void addStep(Pool &pool, KernelBatch &kernels, const Machine &, Product &product, Step &step) {
-  auto &contraction = step.work.emplace<ContractionStep>(product.step);
-  step.buffers = {contraction.left, contraction.right};
-  splitLoops(pool, product.locateRows);
-  bindKernel(kernels, product.locateRows, contraction.locateRows, step);
-  bindKernel(kernels, product.epilogue, contraction.epilogue, step);
-
-  // Only the last panel may be narrower.
-  const Size lastVectors =
-      (ceilDivide(contraction.columns, contraction.lanes) - 1) % contraction.tileVectors + 1;
-  for (Tile tile = product.tile; tile.vectors > 0; --tile.vectors) {
-    if (tile.vectors != product.tile.vectors && lastVectors.isConstant() &&
-        lastVectors != tile.vectors)
-      continue;
-    for (tile.rows = 1; tile.rows <= product.tile.rows; ++tile.rows)
-      kernels.request(tile, contraction.tiles[tile.vectors - 1][tile.rows - 1]);
+  void write(Nest &nest, Step &step) const {
+    schedule(program.pool, nest, machine.lanes);
+    step.strips = stripsOf(program.plan, nest, machine.lanes);
+    step.description = describe(program.plan, nest);
+    auto &loop = step.work.emplace<LoopStep>();
+    loop.stripLoops = static_cast<int>(step.strips.variables.size());
+    loop.iterations = iterationsOf(nest.loops);
+    loop.work = countOf(nest, [](Expr) { return true; });
+    for (const Size &variable : llvm::ArrayRef(nest.loops).take_front(nest.ranged)) {
+      const bool inVectors = variable == nest.vector || variable == nest.transposed;
+      loop.ranges.push_back({extentOf(variable), inVectors ? machine.lanes : 1});
+    }
+    bind(nest, step.description.name, loop.kernel, step);
   }
-}
 
-void addStep(Pool &, KernelBatch &, const Machine &, const CheckStep &check, Step &step) {
-  step = {check, {check.buffer}};
-}
+  void write(Product &product, Step &step) const {
+    step.strips = stripsOf(program.plan, product);
+    step.description = describe(program.plan, product);
+    auto &contraction = step.work.emplace<ContractionStep>(product.step);
+    step.buffers = {contraction.left, contraction.right};
+    splitLoops(program.pool, product.locateRows);
+    fuseProducts(program.pool, product.epilogue);
+    bind(product.locateRows, "locate_rows", contraction.locateRows, step);
+    bind(product.epilogue, "epilogue_" + step.description.name, contraction.epilogue, step);
+    if (product.staging)
+      bind(*product.staging, "stage_panel", contraction.staging.kernel, step);
+
+    // Only the last panel may be narrower.
+    const Size lastVectors =
+        (ceilDivide(contraction.columns, contraction.lanes) - 1) % contraction.tileVectors + 1;
+    const Size &rows = contraction.rows;
+    for (Tile tile = product.tile; tile.vectors > 0; --tile.vectors) {
+      if (tile.vectors != product.tile.vectors && lastVectors.isConstant() &&
+          lastVectors != tile.vectors)
+        continue;
+      for (tile.rows = 1; tile.rows <= product.tile.rows && !(tile.rows - 1 - rows).isNonNegative();
+           ++tile.rows)
+        kernels.request(tile, contraction.tiles[tile.vectors - 1][tile.rows - 1]);
+    }
+  }
+
+  static void write(const CheckStep &check, Step &step) {
+    step = {.work = check, .buffers = {check.buffer}, .description = {.name = "check"}};
+  }
+};
 
 /// What the preparation writes and a run reads must outlive the preparation's arena.
 void keepPrepared(Plan &plan) {
@@ -77,7 +95,8 @@ Plan makePlan(Program &program, const Machine &machine) {
   KernelBatch kernels(machine);
   for (Work &item : work) {
     Step &step = (item.constant ? plan.preparation : plan.steps).emplace_back();
-    std::visit([&](auto &what) { addStep(program.pool, kernels, machine, what, step); }, item.what);
+    std::visit([&](auto &what) { StepWriter{program, machine, kernels}.write(what, step); },
+               item.what);
   }
   plan.code = kernels.finish();
   plan.symbols = program.pool.symbols();

@@ -20,6 +20,9 @@ constexpr int64_t mostUnrolled = 36;
 /// The most terms of a reduction that is written out.
 constexpr int64_t largestWindow = 9;
 
+/// Fewer loads, or fewer iterations to hold them for, don't repay a strided inner loop.
+constexpr int64_t fewestHeld = 6;
+
 /// The instructions that it takes to combine the lanes of a vector.
 constexpr double costAcrossLanes = 12;
 
@@ -110,6 +113,21 @@ void unrollWindows(Pool &pool, Nest &nest) {
   });
 }
 
+/// Moves the vector loop out past its neighbour if many loads then stay in registers, as a
+/// depthwise convolution's weights do along a row.
+void holdInvariants(Nest &nest) {
+  if (nest.loops.size() < 3 || nest.loops.back() != nest.vector || nest.rowVariables ||
+      nest.limit || !nest.transposed.isConstant() || !nest.serial.isConstant() ||
+      !findAll(nest.value, Kind::Reduce).empty())
+    return;
+  Size &neighbour = nest.loops.end()[-2];
+  const auto held = llvm::count_if(findAll(nest.value, Kind::Access), [&](Expr access) {
+    return access->uses(nest.vector) && !access->uses(neighbour);
+  });
+  if (held >= fewestHeld && estimate(extentOf(neighbour)) >= fewestHeld)
+    std::swap(neighbour, nest.loops.back());
+}
+
 void mergeLoops(Pool &pool, Nest &nest) {
   for (size_t inner = nest.loops.size(); inner-- > 1;) {
     const Size a = nest.loops[inner - 1], b = nest.loops[inner];
@@ -165,9 +183,10 @@ double costOf(const Nest &nest, const Size &vector, int lanes) {
   auto costOfAccess = [&](Expr access, const Size &along, double count) {
     if (!access->uses(along))
       return count * (along.isConstant() ? 2 : 0);
-    const double each = isContiguous(access, along)              ? share(along)
-                        : llvm::is_contained(transposed, access) ? 4 * share(along)
-                                                                 : 1;
+    const double each = isContiguous(access, along) ? share(along)
+                        : llvm::is_contained(transposed, access) || smallStrideOf(access, along)
+                            ? 4 * share(along)
+                            : 1;
     return count * (each + share(along));
   };
   auto costOfTree = [&](auto &self, Expr root, const Size &along, double count) -> double {
@@ -264,6 +283,7 @@ void schedule(Pool &pool, Nest &nest, int lanes) {
   const Shape choosing = takeChoosingLoops(nest);
   mergeLoops(pool, nest);
   orderReductions(pool, nest);
+  fuseProducts(pool, nest);
   nest.vector = chooseVectorLoop(pool, nest, lanes);
   if (choosing.empty())
     nest.transposed = transposedLoop(nest, nest.vector);
@@ -274,6 +294,8 @@ void schedule(Pool &pool, Nest &nest, int lanes) {
   for (const Size &last : {nest.transposed, nest.vector})
     std::ranges::stable_partition(nest.loops, [&](const Size &loop) { return loop != last; });
   std::ranges::stable_partition(nest.loops, [&](const Size &loop) { return isRow(nest, loop); });
+
+  holdInvariants(nest);
 
   int64_t iterations = 1;
   for (const Size &loop : nest.loops) {
@@ -287,14 +309,36 @@ void schedule(Pool &pool, Nest &nest, int lanes) {
   }
 }
 
-Size workOf(const Nest &nest) {
+void fuseProducts(Pool &pool, Nest &nest) {
+  auto isProduct = [](Expr node) {
+    return node->kind == Kind::Apply && node->opcode == Opcode::Multiply && isFloat(node->type) &&
+           widened(node->type) == node->type;
+  };
+  auto isSum = [](Expr node) {
+    while (node->kind == Kind::Apply && node->opcode == Opcode::Convert)
+      node = node->operands.front();
+    return isFloat(node->type) && ((node->kind == Kind::Reduce && node->opcode == Opcode::Add) ||
+                                   (node->kind == Kind::Access && node->payload == scratchBuffer));
+  };
+  nest.value = pool.transform(nest.value, [&](Expr node) {
+    if (node->kind == Kind::Reduce && node->opcode == Opcode::Add && isProduct(node->operands[0]))
+      return pool.reduce(Opcode::Add, node->sizes, pool.unrounded(node->operands[0]),
+                         node->operands[1]);
+    return isProduct(node) && llvm::any_of(node->operands, isSum) &&
+                   llvm::none_of(node->operands, [](Expr x) { return x->kind == Kind::Constant; })
+               ? pool.unrounded(node)
+               : node;
+  });
+}
+
+Size countOf(const Nest &nest, llvm::function_ref<bool(Expr)> counts) {
   auto costOfTree = [&](auto &self, llvm::ArrayRef<Expr> roots, const Size &count) -> Size {
     Size total = 0;
     walk(roots, [&](Expr node) {
       if (node->kind == Kind::Reduce)
         total = total + self(self, node->operands[0],
                              iterationsOf(node->variables) * iterationsOf(node->sizes));
-      else if (!node->variables.empty())
+      else if (!node->variables.empty() && counts(node))
         total = total + count;
       return node->kind != Kind::Reduce;
     });

@@ -19,7 +19,10 @@ void splitLoops(Pool &pool, Nest &nest);
 /// vectors and on threads.
 void schedule(Pool &pool, Nest &nest, int lanes);
 
-/// Roughly, the scalar operations that a nest does.
-Size workOf(const Nest &nest);
+/// Lets the products that go into a sum, or that scale one, fuse with the addition after them.
+void fuseProducts(Pool &pool, Nest &nest);
+
+/// Roughly, how often a nest evaluates the nodes that `counts`.
+Size countOf(const Nest &nest, llvm::function_ref<bool(Expr)> counts);
 
 } // namespace tilewright::host

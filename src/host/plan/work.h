@@ -10,8 +10,11 @@ namespace tilewright::host {
 struct Product {
   ContractionStep step; ///< Without its code.
   Tile tile;            ///< The largest.
+  DType element;        ///< Of the operands, as the program has them.
   Size batch, row, column;
+  Expr left; ///< Its access.
   Nest locateRows;
+  std::optional<Nest> staging;
   Nest epilogue;
   Expr sum; ///< How the epilogue reads the tile.
 };
@@ -37,22 +40,40 @@ private:
   void store(int id);
   int addBuffer(const Size &bytes, bool constant);
   /// Stores `value` in a new buffer, with `axes` from outermost to innermost, and gives its access.
-  Expr copy(const std::string &name, const Shape &axes, Expr value);
+  Expr copy(const Shape &axes, Expr value);
   bool isConstant(Expr value) const;
 
   // contraction.cpp
   struct Operand;
   void contract(int id);
   Operand operandOf(const Contraction::Operand &operand);
-  void pack(Product &product, const Contraction &c, Expr right);
+  /// Marks the 16-bit stages that a tile kernel will want as f32.
+  void chooseWidened();
+  bool mayUseDot(const Contraction &c, DType element) const;
+  bool shouldSwap(const Contraction &c, Expr left, Expr right, bool usesDot) const;
+  Expr supplyLeft(const Product &product, const Contraction &c, const Operand &left);
+
+  // right_operand.cpp. A `Panels` gives the element at a panel, a lane and a depth.
+  using Panels = llvm::function_ref<Expr(const Size &, const Size &, const Size &)>;
+  /// Decides where the tile kernel finds the right operand, and in what form.
+  void supplyRight(Product &product, const Contraction &c, Expr right, bool mustPack);
+  /// Gives the access at the variables that it adds: batch, panel, tap, depth, lane.
+  std::pair<Expr, Shape> pack(Product &product, const Contraction &c, Panels right,
+                              bool tapsInside);
+  void stage(Product &product, const Contraction &c, Panels right);
 
   Program &program_;
   Pool &pool_;
   const Machine &machine_;
   std::vector<Expr> elements_; ///< For each stage, the access at its own axes.
+  std::vector<bool> widened_; ///< For each stage: it is stored as f32, though its type is narrower.
+  std::vector<int> origins_;  ///< Of the stage in hand.
   std::vector<bool> constant_; ///< For each buffer.
   std::vector<Work> work_;
 };
+
+/// Whether the tile kernel can walk `right` where it lies.
+bool runsAlongColumns(Expr right, const Contraction &c);
 
 /// Moves each nest that is the only reader of a product, element for element, into its epilogue.
 void fuseEpilogues(Pool &pool, std::vector<Work> &work);

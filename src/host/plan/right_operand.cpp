@@ -1,0 +1,162 @@
+#include "host/plan/work.h"
+
+// The tile kernel reads its right operand in panels. They are packed once if it is frozen. If not,
+// it is read where it lies, or staged piece by piece, or packed in each run.
+
+namespace tilewright::host {
+namespace {
+
+/// From so many rows on, 16-bit values are widened before the tile kernel reads them, and not by
+/// it.
+constexpr int64_t rowsWorthWidening = 40;
+/// So many rows make several blocks, and each would stage the same pieces.
+constexpr double rowsWorthPacking = 512;
+/// A staged piece has every tap, so with more it would have too little depth.
+constexpr int64_t mostStagedTaps = 25;
+
+/// Two bf16 values as one lane.
+Expr pairOf(Pool &pool, Expr low, Expr high) {
+  if (low->kind == Node::Kind::Access && offsetOf(high) - offsetOf(low) == 2)
+    return pool.access(DType::U32, static_cast<int>(low->payload), offsetOf(low));
+  auto bits = [&](Expr x) {
+    return pool.convert(pool.convert(x, DType::U16, Opcode::Bitcast), DType::U32);
+  };
+  return pool.apply(
+      Opcode::Or,
+      {bits(low), pool.apply(Opcode::ShiftLeft, {bits(high), pool.integer(DType::U32, 16)})});
+}
+
+int64_t widthOf(const ContractionStep &step) { return int64_t{step.tileVectors} * step.lanes; }
+
+/// Stops `nest`, whose last loop is the lane, at the last column.
+void limitToColumns(Nest &nest, const ContractionStep &step, const Size &panel) {
+  if (step.columns % widthOf(step) != 0)
+    nest.limit = step.columns - panel * widthOf(step);
+}
+
+/// Points `step` at `access`, which is in these variables.
+void aim(ContractionStep &step, Expr access, const Size &batch, const Size &tap,
+         const Size &depth) {
+  auto stride = [&](const Size &variable) {
+    return strideOf(offsetOf(access), variable).value_or(0);
+  };
+  step.right = static_cast<int32_t>(access->payload);
+  step.rightBytes = byteWidth(access->type);
+  step.tapStride = stride(tap);
+  step.depthStride = stride(depth);
+  Shape values;
+  for (const Size &variable : access->variables)
+    values.push_back(variable == batch ? Size::variable(0, step.batches) : 0);
+  step.rightOffset = Substitution(access->variables, values)(offsetOf(access));
+}
+
+} // namespace
+
+bool runsAlongColumns(Expr right, const Contraction &c) {
+  return isContiguous(right, c.column) && strideOf(offsetOf(right), c.depth) && c.tap.isConstant();
+}
+
+std::pair<Expr, Shape> Planner::pack(Product &product, const Contraction &c, Panels right,
+                                     bool tapsInside) {
+  ContractionStep &step = product.step;
+  const Size panel = pool_.variable(ceilDivide(step.columns, widthOf(step)));
+  const Size lane = pool_.variable(widthOf(step));
+  const Size depth = pool_.variable(extentOf(c.depth) / (product.tile.pairs ? 2 : 1));
+  const Expr value = product.tile.pairs ? pairOf(pool_, right(panel, lane, depth * 2),
+                                                 right(panel, lane, depth * 2 + 1))
+                                        : right(panel, lane, depth);
+  // Weights that the whole batch shares are packed once.
+  const Size batch = value->uses(c.batch) ? c.batch : 0;
+  const Expr packed = copy(tapsInside ? Shape{batch, panel, depth, c.tap, lane}
+                                      : Shape{batch, panel, c.tap, depth, lane},
+                           value);
+  limitToColumns(std::get<Nest>(work_.back().what), step, panel);
+
+  aim(step, packed, c.batch, c.tap, depth);
+  step.inPlace = step.padded = true;
+  step.columnStride = step.rightBytes;
+  step.panelStride = step.taps * extentOf(depth) * widthOf(step) * step.rightBytes;
+  return {packed, {panel, lane, depth}};
+}
+
+void Planner::stage(Product &product, const Contraction &c, Panels right) {
+  ContractionStep &step = product.step;
+  const Size panel = pool_.variable(ceilDivide(step.columns, widthOf(step)));
+  const Size lane = pool_.variable(widthOf(step));
+  const int64_t taps = step.taps.offset(), bytes = byteWidth(product.tile.right);
+  step.staging = {.depth = roundUp(chunkBytes / (taps * widthOf(step) * bytes), step.lanes),
+                  .bytes = static_cast<int>(bytes)};
+  if (const Size depth = extentOf(c.depth); depth.isConstant())
+    step.staging.depth = std::min(step.staging.depth, depth.offset());
+
+  Nest &nest = product.staging.emplace(Nest{
+      .loops = {c.batch, panel, c.depth, c.tap, lane},
+      .destination =
+          pool_.access(product.tile.right, scratchBuffer,
+                       ((c.tap * step.staging.depth + c.depth) * widthOf(step) + lane) * bytes),
+      .value = pool_.convert(right(panel, lane, c.depth), product.tile.right),
+      .ranged = 3,
+      .rangesAreAligned = false,
+      .vector = lane});
+  // As in OIHW weights, whose taps and channels are one run for each output.
+  if (taps > 1 && step.tapStride == step.rightBytes && step.depthStride == taps * step.rightBytes) {
+    const Size run = pool_.variable(extentOf(c.depth) * taps);
+    const Substitution joined({c.depth, c.tap}, {run / taps, run % taps});
+    nest.loops = {c.batch, panel, run, lane};
+    nest.destination = pool_.substitute(nest.destination, joined);
+    nest.value = pool_.substitute(nest.value, joined);
+    step.staging.depthFactor = taps;
+  }
+  if (!transposableLoads(nest.value, lane, nest.loops[2]).empty())
+    nest.transposed = nest.loops[2];
+  limitToColumns(nest, step, panel);
+}
+
+void Planner::supplyRight(Product &product, const Contraction &c, Expr right, bool mustPack) {
+  ContractionStep &step = product.step;
+  Tile &tile = product.tile;
+  const bool usesDot = byteWidth(tile.left) == 2, frozen = isConstant(right);
+  const bool isWeight = right->payload < std::ssize(program_.stages);
+  const DType narrow =
+      isWeight ? program_.stages[right->payload].exactType.value_or(right->type) : right->type;
+  const DType wide = widened(right->type);
+  const bool manyRows = step.rows.isConstant() && step.rows.offset() >= rowsWorthWidening;
+  const bool isSmall = estimate(step.columns * step.taps * extentOf(c.depth)) * byteWidth(wide) <=
+                       static_cast<double>(coreCacheBytes()) / 2;
+  const bool canStage = step.taps.isConstant() && step.taps.offset() <= mostStagedTaps;
+
+  DType type = right->type;
+  auto source = [&](const Size &panel, const Size &lane, const Size &depth) {
+    const Expr value =
+        pool_.convert(pool_.substitute(right, Substitution({c.column, c.depth},
+                                                           {panel * widthOf(step) + lane, depth})),
+                      type);
+    return value->kind == Node::Kind::Apply ? pool_.unrounded(value) : value;
+  };
+  if (frozen && !usesDot && manyRows && narrow != wide && !isSmall && canStage) {
+    type = narrow;
+    const auto [packed, variables] = pack(product, c, source, /*tapsInside=*/true);
+    tile.right = wide;
+    step.inPlace = false;
+    stage(product, c, [&](const Size &panel, const Size &lane, const Size &depth) {
+      return pool_.substitute(packed, Substitution(variables, {panel, lane, depth}));
+    });
+  } else if (frozen || usesDot || mustPack || !canStage ||
+             (isSmall && estimate(step.rows) >= rowsWorthPacking)) {
+    type = tile.right = usesDot ? DType::BF16 : frozen && !manyRows ? narrow : wide;
+    // A pair widens with one instruction for each half, and a lone value with two.
+    tile.pairs =
+        usesDot || (type == DType::BF16 && extentOf(c.depth) % 2 == 0 && machine_.registers >= 32);
+    pack(product, c, source, /*tapsInside=*/false);
+  } else {
+    tile.right = manyRows || !runsAlongColumns(right, c) ? wide : right->type;
+    aim(step, right, c.batch, c.tap, c.depth);
+    step.inPlace = runsAlongColumns(right, c) && tile.right == right->type;
+    step.columnStride =
+        c.column.isConstant() ? step.rightBytes : strideOf(offsetOf(right), c.column).value_or(0);
+    step.panelStride = step.columnStride * widthOf(step);
+    stage(product, c, source);
+  }
+}
+
+} // namespace tilewright::host

@@ -1,0 +1,138 @@
+#include "runtime/workspace.h"
+
+#include "runtime/arena.h"
+#include "runtime/chain.h"
+#include "runtime/recorder.h"
+#include "runtime/thread_pool.h"
+#include "tilewright/error.h"
+
+#include <utility>
+
+namespace tilewright {
+namespace {
+
+class BoundCheck : public BoundStep {
+public:
+  explicit BoundCheck(const CheckStep &step) : step_(&step) {}
+
+  int64_t tasks() const override { return 1; }
+  void runTask(const Frame &frame, int64_t) const override {
+    if (*static_cast<const bool *>(frame.addresses[step_->buffer]))
+      return;
+    if (step_->isIndex)
+      throw IndexError(step_->message);
+    throw Error(step_->message);
+  }
+
+private:
+  const CheckStep *step_;
+};
+
+std::unique_ptr<BoundStep> bindStep(const Step &step, std::span<const int64_t> sizes, int threads) {
+  if (const auto *loop = std::get_if<LoopStep>(&step.work))
+    return std::make_unique<BoundLoop>(*loop, sizes, threads);
+  if (const auto *contraction = std::get_if<ContractionStep>(&step.work))
+    return std::make_unique<BoundContraction>(*contraction, sizes, threads);
+  return std::make_unique<BoundCheck>(std::get<CheckStep>(step.work));
+}
+
+} // namespace
+
+void checkRequirements(const Plan &plan, std::span<const int64_t> sizes) {
+  for (const Requirement &requirement : plan.requirements)
+    if (requirement.nonNegative.evaluate(sizes) < 0)
+      throw Error(message(requirement.message, ", with sizes ", Shape(sizes.begin(), sizes.end())));
+}
+
+Workspace::Workspace(const Plan &plan, const std::vector<Step> &steps,
+                     std::vector<void *> addresses)
+    : addresses(std::move(addresses)), plan_(plan), steps_(steps) {}
+
+void Workspace::run(std::span<const int64_t> sizes, Team &team, Timeline *timeline) {
+  if (team.size() != std::ssize(workers_) || !std::ranges::equal(sizes, sizes_))
+    rebind(sizes, team.size());
+  for (const Phase &phase : phases_) {
+    const int64_t serial = ++phasesRun_;
+    team.forEach(phase.bound->tasks(), [&](int64_t task, int worker) {
+      Frame frame{addresses.data(), sizes, memory_.get() + worker * scratchBytes_, worker};
+      frame.continues =
+          std::exchange(workers_[worker].expected, {serial, task + 1}) == std::pair(serial, task);
+      frame.timeline = timeline;
+      if (phase.nextContraction)
+        frame.upcoming = phase.nextContraction->firstWeights(frame);
+      const Span span(frame, phase.step);
+      phase.bound->runTask(frame, task);
+    });
+    if (timeline)
+      timeline->endPhase();
+  }
+}
+
+std::vector<std::vector<int32_t>> Workspace::bindPhases(std::span<const int64_t> sizes,
+                                                        int threads) {
+  std::vector<Link> links;
+  links.reserve(steps_.size());
+  for (const Step &step : steps_)
+    links.push_back({&step, bindStep(step, sizes, threads)});
+  std::vector<std::vector<int32_t>> uses;
+  for (const Step &step : steps_)
+    uses.push_back(step.buffers);
+
+  for (Chain &chain : findChains(plan_.buffers, links, sizes, threads)) {
+    const size_t last = chain.members.back().position;
+    std::vector<Link> members;
+    std::vector<int32_t> used;
+    for (const Chain::Member &member : chain.members) {
+      members.push_back(std::move(links[member.position]));
+      std::ranges::copy(std::exchange(uses[member.position], {}), std::back_inserter(used));
+    }
+    for (const Link &member : std::span(members).first(members.size() - 1))
+      std::erase(used, member.step->strips.result);
+    uses[last] = std::move(used);
+    links[last] = {nullptr, std::make_unique<BoundChain>(std::move(chain), std::move(members),
+                                                         plan_.buffers.size())};
+  }
+
+  phases_.clear();
+  const BoundStep *next = nullptr;
+  for (auto link = links.rbegin(); link != links.rend(); ++link) {
+    if (!link->bound)
+      continue;
+    const auto *contraction =
+        link->step ? std::get_if<ContractionStep>(&link->step->work) : nullptr;
+    const bool contracts = contraction || !link->step;
+    phases_.push_back({std::move(link->bound), link->step, contracts ? next : nullptr});
+    if (contraction && plan_.buffers[contraction->right].kind == Buffer::Kind::Prepared)
+      next = phases_.back().bound.get();
+    else if (!link->step)
+      next = nullptr;
+  }
+  std::ranges::reverse(phases_);
+  return uses;
+}
+
+void Workspace::rebind(std::span<const int64_t> sizes, int threads) {
+  workers_.clear(); // Unbound, should any of this throw.
+  if (&steps_ == &plan_.steps)
+    checkRequirements(plan_, sizes);
+
+  const ArenaLayout layout = layOutArena(plan_.buffers, bindPhases(sizes, threads), sizes);
+  scratchBytes_ = 0;
+  for (const Phase &phase : phases_)
+    scratchBytes_ = std::max(scratchBytes_, roundUp(phase.bound->scratchBytes(), cacheLine));
+  const int64_t arenaStart = scratchBytes_ * threads;
+  if (const int64_t bytes = arenaStart + layout.bytes; bytes > capacity_) {
+    // Sizes that have grown once tend to grow on every call.
+    const int64_t capacity = capacity_ > 0 ? bytes + bytes / 4 : bytes;
+    memory_.reset();
+    capacity_ = 0;
+    memory_ = allocateMemory(capacity);
+    capacity_ = capacity;
+  }
+  for (auto [buffer, offset] : layout.offsets)
+    addresses[buffer] = memory_.get() + arenaStart + offset;
+  sizes_.assign(sizes.begin(), sizes.end());
+  workers_.resize(threads);
+}
+
+} // namespace tilewright

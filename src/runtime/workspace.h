@@ -1,0 +1,48 @@
+#pragma once
+
+#include "runtime/plan.h"
+
+#include <memory>
+
+namespace tilewright {
+
+class Team;
+
+/// Throws `Error` unless `sizes` meet the requirements of `plan`.
+void checkRequirements(const Plan &plan, std::span<const int64_t> sizes);
+
+/// The memory of one run, and some steps bound to the sizes that it last saw.
+class Workspace {
+public:
+  Workspace(const Plan &plan, const std::vector<Step> &steps, std::vector<void *> addresses);
+
+  void run(std::span<const int64_t> sizes, Team &team, Timeline *timeline = nullptr);
+
+  std::vector<void *> addresses;
+
+private:
+  /// What runs between two meetings of the workers: a step, or a chain of them.
+  struct Phase {
+    std::unique_ptr<BoundStep> bound;
+    const Step *step; ///< Null for a chain.
+    const BoundStep *nextContraction = nullptr;
+  };
+  struct alignas(cacheLine) Worker {
+    std::pair<int64_t, int64_t> expected; ///< The phase and task that would continue its last.
+  };
+
+  /// Gives the buffers that each phase needs in the arena.
+  std::vector<std::vector<int32_t>> bindPhases(std::span<const int64_t> sizes, int threads);
+  void rebind(std::span<const int64_t> sizes, int threads);
+
+  const Plan &plan_;
+  const std::vector<Step> &steps_;
+  std::vector<int64_t> sizes_;
+  std::vector<Phase> phases_;
+  std::vector<Worker> workers_; ///< Empty until it is bound.
+  int64_t phasesRun_ = 0;
+  std::shared_ptr<std::byte> memory_;
+  int64_t capacity_ = 0, scratchBytes_ = 0;
+};
+
+} // namespace tilewright
