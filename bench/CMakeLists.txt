@@ -1,3 +1,2 @@
-add_executable(probe probe.cpp)
-target_compile_options(probe PRIVATE -march=native -ffp-contract=fast -mprefer-vector-width=512)
-target_link_libraries(probe PRIVATE runtime Threads::Threads)
+add_executable(call-overhead call_overhead.cpp)
+target_link_libraries(call-overhead PRIVATE tilewright)

@@ -1,5 +1,6 @@
 """Compiles three real models, checks them against PyTorch, and times both."""
 
+import functools
 import statistics
 import sys
 import textwrap
@@ -8,7 +9,10 @@ import time
 import tilewright as tw
 import torch
 from measure import F32_TOLERANCE, Accuracy, burst
-from models import WORKLOADS, Workload
+from models import DEMO, WORKLOADS, Workload
+
+# Long enough for the other system's thread pool to stop spinning.
+SETTLE_SECONDS = 0.25
 
 
 @torch.no_grad()
@@ -35,10 +39,12 @@ def show(workload: Workload) -> bool:
     tracing = first_call - recording.seconds
     print(f"  Compile    {recording.seconds:.2f} s, after {tracing:.1f} s of PyTorch's tracing")
 
-    eager_times, our_times = [], []
+    eager_times: list[float] = []
+    our_times: list[float] = []
     for _ in range(3):
-        eager_times += burst(lambda: model(x), 0.3)
-        our_times += burst(lambda: fast(x), 0.3)
+        for times, function in ((eager_times, model), (our_times, fast)):
+            time.sleep(SETTLE_SECONDS)
+            times += burst(functools.partial(function, x), 0.3)
     eager, ours = statistics.median(eager_times), statistics.median(our_times)
     print(f"  Speed      {ours * 1e3:.1f} ms against eager's {eager * 1e3:.1f} ms: ", end="")
     print(f"{eager / ours:.1f}x")
@@ -48,7 +54,7 @@ def show(workload: Workload) -> bool:
 def main() -> None:
     threads = torch.get_num_threads()
     print(f"Hugging Face models with seeded random weights, frozen, f32, on {threads} threads")
-    results = [show(workload) for workload in WORKLOADS.values()]
+    results = [show(WORKLOADS[name]) for name in DEMO]
     sys.exit(0 if all(results) else 1)
 
 

@@ -7,19 +7,17 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-# Long enough for the last system's thread pool to stop spinning.
-_SETTLE_SECONDS = 0.25
-
 
 def burst(call: Callable[[], object], seconds: float) -> list[float]:
-    """The times of back-to-back calls over about `seconds`, after a pause and a warm-up."""
-    time.sleep(_SETTLE_SECONDS)
+    """The times of back-to-back calls over about `seconds`, after a warm-up."""
+    start = time.perf_counter()
     call()
+    if (first := time.perf_counter() - start) > 4 * seconds:
+        return [first]  # So long a call has nothing to warm.
     times: list[float] = []
-    while sum(times) < seconds or len(times) < 3:
-        start = time.perf_counter()
+    while (now := time.perf_counter()) - start < seconds or not times:
         call()
-        times.append(time.perf_counter() - start)
+        times.append(time.perf_counter() - now)
     return times
 
 
@@ -41,3 +39,5 @@ class Accuracy:
 
 # An f32 result may be this far from eager's, as `Accuracy.relative`.
 F32_TOLERANCE = 1e-3
+# In bf16, our error against f32 may be this many times eager's.
+BF16_MARGIN = 1.5

@@ -1,50 +1,47 @@
-"""The systems that the benchmark compares. Each loads a model and gives a call to time."""
+"""The systems that the benchmark compares. Each loads a job and gives a call to time."""
 
+import functools
 import os
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-import tilewright as tw
+import numpy as np
 import torch
-from models import WORKLOADS
+from jobs import Job
+from tilewright.arrays import Array, as_numpy
 
 Call = Callable[[], Any]
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 
-@dataclass(frozen=True)
-class Job:
-    workload: str
-    dtype: str
-    onnx_file: Path
-    """The model in f32."""
-    example: Any
-    """Its input, as NumPy."""
-
-    def build(self) -> tuple[torch.nn.Module, torch.Tensor]:
-        return WORKLOADS[self.workload].build(getattr(torch, self.dtype))
+def first_output(result: Any) -> Array:
+    """Of whatever a system's call gives, in f32."""
+    if isinstance(result, list | tuple):
+        return first_output(result[0])
+    return as_numpy(result).astype(np.float32)
 
 
 def eager(job: Job) -> Call:
-    model, x = job.build()
-    return lambda: model(x)
+    return functools.partial(job.function(), *job.inputs())
 
 
 def torch_compile(backend: str, **options: Any) -> Callable[[Job], Call]:
     def load(job: Job) -> Call:
-        model, x = job.build()
-        compiled = torch.compile(model, backend=backend, options=options)
-        return lambda: compiled(x)
+        torch.compiler.reset()
+        function, inputs = job.function(), job.inputs()
+        function(*inputs)  # Transformers sets a model up in its first call, which breaks the graph.
+        return functools.partial(torch.compile(function, backend=backend, options=options), *inputs)
 
     return load
 
 
 def inductor(job: Job) -> Call:
-    torch._inductor.config.freezing = True  # Dynamo reads it too, so an option is too late.
+    from torch._inductor import config
+
+    config.freezing = True  # Dynamo reads it too, so an option is too late.
+    config.compile_threads = 1  # Its pool of processes would outlive the compile.
     return torch_compile("inductor")(job)
 
 
@@ -53,40 +50,54 @@ def onnx_runtime(job: Job) -> Call:
 
     settings = onnxruntime.SessionOptions()
     settings.intra_op_num_threads = torch.get_num_threads()
-    session = onnxruntime.InferenceSession(job.onnx_file, settings, ["CPUExecutionProvider"])
-    feed = {session.get_inputs()[0].name: job.example}
-    return lambda: session.run(None, feed)[0]
+    session = onnxruntime.InferenceSession(job.onnx(), settings, ["CPUExecutionProvider"])
+    names = (port.name for port in session.get_inputs())
+    feed = dict(zip(names, map(as_numpy, job.inputs()), strict=True))
+    return functools.partial(session.run, None, feed)
 
 
 def openvino(job: Job) -> Call:
     # Importing it would report the import to its makers.
     sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
-    import openvino
+    import openvino as ov
 
+    core, precision = ov.Core(), {"float32": ov.Type.f32, "bfloat16": ov.Type.bf16}[job.dtype]
+    ports = ov.preprocess.PrePostProcessor(model := core.read_model(job.onnx()))
+    for position, x in enumerate(inputs := job.inputs()):
+        if x.is_floating_point():
+            ports.input(position).tensor().set_element_type(precision)
+    for position in range(len(model.outputs)):
+        ports.output(position).tensor().set_element_type(precision)
     settings = {
         # Left to itself, it runs f32 models in bf16 where the CPU has that.
-        "INFERENCE_PRECISION_HINT": {"float32": "f32", "bfloat16": "bf16"}[job.dtype],
+        "INFERENCE_PRECISION_HINT": precision,
         "INFERENCE_NUM_THREADS": torch.get_num_threads(),
         "PERFORMANCE_HINT": "LATENCY",
     }
-    request = openvino.Core().compile_model(job.onnx_file, "CPU", settings).create_infer_request()
-    return lambda: request.infer([job.example], share_inputs=True, share_outputs=True)[0]
+    request = core.compile_model(ports.build(), "CPU", settings).create_infer_request()
+    for position, x in enumerate(map(as_numpy, inputs)):
+        request.get_input_tensor(position).data.view(x.dtype)[...] = x
+    output = request.get_output_tensor(0).data.view(job.dtype)
+
+    def call() -> Any:
+        request.infer(share_outputs=True)
+        return output
+
+    return call
 
 
 def exported(job: Job) -> Call:
-    model, x = job.build()
-    executable = tw.export(model, x)
-    return lambda: executable(x)[0]
+    return functools.partial(job.executable(), *map(as_numpy, job.inputs()))
 
 
 PEERS = {"Eager": eager, "Inductor": inductor, "ONNX Runtime": onnx_runtime, "OpenVINO": openvino}
 OURS = {
-    "Tilewright, frozen": torch_compile("tilewright", strict=True, freeze=True),
-    "Tilewright, exported": exported,
-    "Tilewright, default": torch_compile("tilewright", strict=True),
+    "Frozen": torch_compile("tilewright", strict=True, freeze=True),
+    "Exported": exported,
+    "Default": torch_compile("tilewright", strict=True),
 }
 
 
-def systems_for(dtype: str) -> list[str]:
+def runs(system: str, dtype: str) -> bool:
     """ONNX Runtime has no bf16 on a CPU."""
-    return [name for name in PEERS | OURS if dtype == "float32" or name != "ONNX Runtime"]
+    return dtype == "float32" or system != "ONNX Runtime"

@@ -1,9 +1,10 @@
+#include "arrays.h"
 #include "tilewright/aten.h"
 #include "tilewright/error.h"
 #include "tilewright/profile.h"
 
 #include <nanobind/nanobind.h>
-#include <nanobind/ndarray.h>
+
 #include <nanobind/operators.h>
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/optional.h>
@@ -18,7 +19,6 @@ using namespace tilewright;
 
 namespace {
 
-using Array = nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>;
 using ReleaseGil = nb::call_guard<nb::gil_scoped_release>;
 
 DType dtypeOf(std::string_view name) {
@@ -26,33 +26,6 @@ DType dtypeOf(std::string_view name) {
   if (!dtype)
     throw Error(message("the element type ", name, " is not supported"));
   return *dtype;
-}
-
-/// NumPy has no bf16 of its own, so arrays come as bytes of the right width, with a type's name.
-using NamedArrays = std::vector<std::pair<Array, std::string>>;
-
-std::vector<Tensor> tensorsOf(const NamedArrays &arrays) {
-  std::vector<Tensor> tensors;
-  for (const auto &[array, name] : arrays) {
-    const DType dtype = dtypeOf(name);
-    require(std::cmp_equal(array.itemsize(), byteWidth(dtype)), "an array of ", name,
-            " has the wrong width");
-    tensors.push_back({dtype,
-                       {array.shape_ptr(), array.shape_ptr() + array.ndim()},
-                       const_cast<void *>(array.data())});
-  }
-  return tensors;
-}
-
-/// Unsigned integers of the tensor's width.
-nb::ndarray<nb::numpy> arrayOf(Tensor tensor) {
-  const std::vector<size_t> shape(tensor.shape.begin(), tensor.shape.end());
-  const nb::capsule owner(
-      new std::shared_ptr<void>(std::move(tensor.owner)),
-      [](void *held) noexcept { delete static_cast<std::shared_ptr<void> *>(held); });
-  const nb::dlpack::dtype type{static_cast<uint8_t>(nb::dlpack::dtype_code::UInt),
-                               static_cast<uint8_t>(8 * byteWidth(tensor.dtype)), 1};
-  return {tensor.data, shape.size(), shape.data(), owner, nullptr, type};
 }
 
 std::vector<void *> pointersOf(const std::vector<uintptr_t> &addresses) {
@@ -108,24 +81,19 @@ void bindExecutable(nb::module_ &module) {
       .def_prop_ro("output_types", &Executable::outputTypes)
       .def("ir", &Executable::ir)
       .def("op_counts", &Executable::opCounts)
-      .def(
-          "freeze",
-          [](const Executable &self, const NamedArrays &weights) {
-            return self.freeze(tensorsOf(weights));
-          },
-          ReleaseGil())
+      .def("freeze",
+           [](const Executable &self, const nb::tuple &weights) {
+             const python::Arguments arguments(weights, "weight");
+             const nb::gil_scoped_release unlocked;
+             return self.freeze(arguments.tensors);
+           })
       .def("run",
-           [](const Executable &self, const NamedArrays &inputs) {
-             std::vector<Tensor> outputs;
-             {
+           [](const Executable &self, const nb::tuple &inputs) {
+             const python::Arguments arguments(inputs, "argument");
+             return python::arraysOf([&] {
                const nb::gil_scoped_release unlocked;
-               outputs = self.run(tensorsOf(inputs));
-             }
-             std::vector<nb::ndarray<nb::numpy>> arrays;
-             arrays.reserve(outputs.size());
-             for (Tensor &output : outputs)
-               arrays.push_back(arrayOf(std::move(output)));
-             return arrays;
+               return self.run(arguments.tensors);
+             }());
            })
       .def(
           "run_into",
@@ -218,6 +186,7 @@ NB_MODULE(_core, module) {
   const nb::exception<Error> error(module, "Error", PyExc_RuntimeError);
   const nb::exception<IndexError> indexError(module, "OutOfRangeError",
                                              nb::make_tuple(error, nb::handle(PyExc_IndexError)));
+  python::importNumpy();
   bindTypes(module);
   bindExecutable(module);
   bindProfile(module);

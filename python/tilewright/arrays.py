@@ -11,18 +11,17 @@ from tilewright._core import Error
 
 Array = NDArray[Any]
 
-_NAMES = {
-    np.dtype(name): name
+_DTYPES = {
+    name: np.dtype(name)
     for name in (
         *("bool", "float16", "bfloat16", "float32", "float64"),
         *(f"{kind}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64)),
     )
 }
-_BITS = {width: np.dtype(f"u{width}") for width in (1, 2, 4, 8)}
 
 
 def is_supported(dtype_name: str) -> bool:
-    return dtype_name in _NAMES.values()
+    return dtype_name in _DTYPES
 
 
 def as_numpy(value: Any) -> Array:
@@ -36,19 +35,19 @@ def as_numpy(value: Any) -> Array:
     return np.from_dlpack(value)
 
 
-def named_bits(value: object, label: str) -> tuple[Array, str]:
-    """`value` as dense unsigned integers, and the name of its element type."""
+def as_dense(value: object, kind: str, position: int) -> Array:
+    """`value` in row-major order, with NumPy's own object for its element type.
+
+    The bindings call this for an argument that they can't read as it is.
+    """
     try:
-        array = value if type(value) is np.ndarray else as_numpy(value)
+        array = as_numpy(value)
     except (AttributeError, BufferError, RuntimeError, TypeError) as error:
         raise Error(
-            f"{label} must be a NumPy or DLPack array on the CPU, got {type(value).__name__}"
+            f"{kind} {position} must be a NumPy or DLPack array on the CPU, "
+            f"got {type(value).__name__}"
         ) from error
-    if not array.dtype.isnative:
-        array = array.astype(array.dtype.newbyteorder("="))
-    name = _NAMES.get(array.dtype)
-    if name is None:
-        raise Error(f"{label} has the element type {array.dtype}, which is not supported")
-    if not array.flags.c_contiguous:
-        array = array.copy()
-    return array.view(_BITS[array.itemsize]), name
+    dtype = _DTYPES.get(array.dtype.name)
+    if dtype is None:
+        raise Error(f"{kind} {position} has the element type {array.dtype}, which is not supported")
+    return np.asarray(array, dtype, order="C").view(dtype)

@@ -2,10 +2,8 @@
 
 import os
 
-import numpy as np
-
 from tilewright import _core
-from tilewright.arrays import Array, named_bits
+from tilewright.arrays import Array
 
 
 class Executable:
@@ -13,17 +11,14 @@ class Executable:
 
     def __init__(self, core: _core.Executable) -> None:
         self._core = core
-        self._dtypes = [np.dtype(output.dtype) for output in core.output_types]
 
     def __call__(self, *arrays: object) -> tuple[Array, ...]:
         """Runs the program on NumPy or DLPack arrays."""
-        inputs = [named_bits(array, f"argument {index}") for index, array in enumerate(arrays)]
-        return tuple(map(np.ndarray.view, self._core.run(inputs), self._dtypes))
+        return self._core.run(arrays)
 
     def freeze(self, *weights: object) -> "Executable":
         """The same program with a snapshot of `weights`, one for each frozen argument."""
-        arrays = [named_bits(array, f"weight {index}") for index, array in enumerate(weights)]
-        return Executable(self._core.freeze(arrays))
+        return Executable(self._core.freeze(weights))
 
     def ir(self, stage: str) -> str:
         """The program's text at a stage: "stablehlo" or "ttnn"."""

@@ -33,6 +33,11 @@ std::vector<int64_t> bindArguments(const char *kind, std::span<const Tensor> ten
   return sizes;
 }
 
+Runner &runnerOf(const std::shared_ptr<Runner> &runner) {
+  require(runner != nullptr, "the program has frozen arguments, and has not been given them");
+  return *runner;
+}
+
 llvm::SmallVector<void *> addressesOf(std::span<const Tensor> tensors) {
   return llvm::map_to_vector(tensors, [](const Tensor &tensor) { return tensor.data; });
 }
@@ -56,20 +61,16 @@ std::vector<Tensor> Executable::run(std::span<const Tensor> inputs) const {
   const std::vector<int64_t> sizes = bindArguments("argument", inputs, plan.inputs, plan.symbols);
   checkRequirements(plan, sizes);
   std::vector<Tensor> outputs;
-  for (const TensorType &type : plan.outputs) {
-    std::vector<int64_t> shape;
-    for (const Size &size : type.shape)
-      shape.push_back(size.evaluate(sizes));
-    outputs.push_back(Tensor::allocate(type.dtype, std::move(shape)));
-  }
+  outputs.reserve(plan.outputs.size());
+  for (size_t position = 0; position < plan.outputs.size(); ++position)
+    outputs.push_back(runnerOf(runner_).allocateOutput(position, sizes));
   runInto(sizes, addressesOf(inputs), addressesOf(outputs));
   return outputs;
 }
 
 void Executable::runInto(std::span<const int64_t> sizes, std::span<void *const> inputs,
                          std::span<void *const> outputs) const {
-  require(runner_ != nullptr, "the program has frozen arguments, and has not been given them");
-  runner_->run(sizes, inputs, outputs);
+  runnerOf(runner_).run(sizes, inputs, outputs);
 }
 
 Executable Executable::freeze(std::span<const Tensor> weights) const {

@@ -14,6 +14,8 @@ namespace tilewright {
 void lowerComposites(mlir::ModuleOp module);
 /// Inlines every call and remaining composite, and leaves only the entry function.
 void inlineCalls(mlir::ModuleOp module);
+/// Makes zeros that are padded around an image the padding of the convolution that reads it.
+void foldPadding(mlir::ModuleOp module);
 /// Merges and cancels data movement, shares equal ops and drops dead ones, in either dialect.
 void simplify(mlir::ModuleOp module);
 /// Rewrites each StableHLO op that has a TT-NN form. The rest stay, as host ops.

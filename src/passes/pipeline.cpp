@@ -10,6 +10,8 @@ void runPipeline(mlir::ModuleOp module, const Options &options) {
   // Before inlining, which would dissolve the composites.
   lowerComposites(module);
   inlineCalls(module);
+  // Before `simplify`, which drops the pads that this leaves unread.
+  foldPadding(module);
   // Brings each transpose next to the product that can absorb it.
   simplify(module);
   lowerToTtnn(module);

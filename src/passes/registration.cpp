@@ -13,9 +13,10 @@ struct Entry {
   void (*run)(mlir::ModuleOp);
 };
 
-constexpr std::array<Entry, 6> entries{{
+constexpr std::array<Entry, 7> entries{{
     {"lower-composites", "Replace composites with fused TTNN ops", lowerComposites},
     {"inline-calls", "Inline calls and composites into the entry function", inlineCalls},
+    {"fold-padding", "Fold zero padding into convolutions", foldPadding},
     {"simplify", "Cancel data movement, share equal ops, drop dead ones", simplify},
     {"lower-to-ttnn", "Rewrite StableHLO ops as TTNN ops", lowerToTtnn},
     {"assign-layouts", "Give every tensor its layout on a card", assignLayouts},

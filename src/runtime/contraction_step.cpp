@@ -2,6 +2,8 @@
 
 #include "runtime/thread_pool.h"
 
+#include <utility>
+
 namespace tilewright {
 namespace {
 
@@ -53,6 +55,7 @@ BoundContraction::BoundContraction(const ContractionStep &step, std::span<const 
     tasks_ = 0;
     return;
   }
+
   chooseBlocks();
   choosePieces();
   sumsBytes_ = roundUp(groupPanels_ * blockRows_ * panelColumns_ * step.sumBytes, cacheLine);
@@ -273,20 +276,16 @@ void BoundContraction::runPanel(const Frame &frame, const Block &block, const Pi
   }
 
   std::byte *sums = frame.scratch + (panel - piece.group.begin) * blockRows_ * tile.sumsStride;
-  auto finish = [&](Interval rows, std::byte *first) {
-    const std::array ranges{block.batch, block.batch + 1, rows.begin,
-                            rows.end,    columns.begin,   columns.end};
-    step.epilogue(frame, ranges.data(),
-                  first - rows.begin * tile.sumsStride - columns.begin * step.sumBytes);
-  };
   const bool isLast = piece.taps.end == taps_ && piece.depth.end == depth_;
-  const bool keepsSums = !isLast || tile.accumulate != 0 || step.epilogueTakesBlocks;
+  const bool keepsSums = !isLast || tile.accumulate != 0;
+
+  int64_t finished = block.rows.begin;
   const auto &kernels = step.tiles[divideUp(columns.length(), step.lanes) - 1];
   const int64_t tiles = divideUp(block.rows.length(), step.tileRows);
   const int64_t shortRows = block.rows.length() / tiles, longTiles = block.rows.length() % tiles;
   for (int64_t index = 0, row = block.rows.begin; index < tiles; ++index) {
     const int64_t rows = shortRows + (index < longTiles ? 1 : 0);
-    tile.sums = sums + (keepsSums ? (row - block.rows.begin) * tile.sumsStride : 0);
+    tile.sums = sums + (row - (keepsSums ? block.rows.begin : finished)) * tile.sumsStride;
     if (step.streamsLeft && panel == block.panels.begin) {
       const int64_t rowBytes = depth_ * leftStride_;
       const Region nextRows{tile.left + tile.rows[0] + rows * rowBytes, rows,
@@ -296,13 +295,16 @@ void BoundContraction::runPanel(const Frame &frame, const Block &block, const Pi
       tile.prefetch = prefetcher.next();
     }
     kernels[rows - 1](&tile);
-    if (isLast && !step.epilogueTakesBlocks)
-      finish({row, row + rows}, tile.sums);
-    row += rows;
     tile.rows += rows * taps_;
+    std::byte *end = tile.sums + rows * tile.sumsStride;
+    row += rows;
+    if (isLast && (!step.epilogueTakesBlocks || row == block.rows.end)) {
+      const std::array ranges{block.batch, block.batch + 1, std::exchange(finished, row),
+                              row,         columns.begin,   columns.end};
+      step.epilogue(frame, ranges.data(),
+                    end - row * tile.sumsStride - columns.begin * step.sumBytes);
+    }
   }
-  if (isLast && step.epilogueTakesBlocks)
-    finish(block.rows, sums);
 }
 
 } // namespace tilewright

@@ -115,7 +115,7 @@ private:
     for (const size_t position : std::span(members).subspan(1))
       folded += bytesOf(stripsOf(position).result);
     std::pair<double, int64_t> best{folded < leastFoldedBytes ? 0 : -1, 0};
-    for (const int64_t window : {coreCacheBytes() / 3, 2 * coreCacheBytes()}) {
+    for (const int64_t window : {coreCacheBytes() / 2, 2 * coreCacheBytes()}) {
       const int64_t count = roundUp(divideUp(folded, window), threads_);
       if (folded < leastFoldedBytes || (window > coreCacheBytes() && folded < hugeBytes) ||
           count > positionsOf(members.front()) / stripsOf(members.front()).granule)

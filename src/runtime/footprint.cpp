@@ -47,6 +47,11 @@ struct Bounder {
 
 } // namespace
 
+Interval valuesOf(const Size &index) {
+  const Bounds bounds = Bounder{{}, nullptr, {}}.of(index);
+  return {bounds.least, bounds.most + 1};
+}
+
 Interval footprintOf(const Strips &strips, const Strips::Read &read, Interval positions,
                      std::span<const int64_t> sizes) {
   std::array<int64_t, maxRangedLoops> extents{};

@@ -9,6 +9,9 @@ namespace tilewright {
 Interval footprintOf(const Strips &strips, const Strips::Read &read, Interval positions,
                      std::span<const int64_t> sizes);
 
+/// An interval that holds every value of `index`, which has no symbol, not even in an extent.
+Interval valuesOf(const Size &index);
+
 /// The least interval that holds both. An empty one holds nothing.
 inline Interval hull(Interval a, Interval b) {
   if (a.length() <= 0 || b.length() <= 0)

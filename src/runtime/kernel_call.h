@@ -34,6 +34,7 @@ struct Frame {
   /// The worker's last task was the one before this, and its scratch memory is as that left it.
   bool continues = false;
   Timeline *timeline = nullptr; ///< Null unless the run is being profiled.
+  size_t phase = 0;             ///< How often the workers have met in this run.
   /// Memory that the worker will read next, and that is worth prefetching.
   std::span<const std::byte> upcoming;
 };

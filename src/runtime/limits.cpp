@@ -23,7 +23,7 @@ constexpr int64_t memoryBytes = 512 << 20;
 
 /// The best rate of `work(thread)`, which returns the amount that it did, on all threads at once.
 template <typename Work> double bestRate(const Work &work) {
-  Team team;
+  const Team team;
   std::vector<int64_t> amounts(team.size());
   double best = 0;
   for (int attempt = 0; attempt < 3; ++attempt) {

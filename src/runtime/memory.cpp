@@ -2,6 +2,8 @@
 
 #include "tilewright/error.h"
 
+#include <algorithm>
+#include <array>
 #include <cstdlib>
 #include <sys/mman.h>
 #include <sys/sysinfo.h>
@@ -11,6 +13,7 @@ namespace tilewright {
 namespace {
 
 constexpr int64_t hugePage = 2 << 20;
+constexpr int64_t smallBytes = 512;
 
 int64_t machineMemory() {
   struct sysinfo machine{};
@@ -26,6 +29,11 @@ int64_t coreCacheBytes() {
   return bytes;
 }
 
+int64_t sharedCacheBytes() {
+  // AMD's figure is the socket's, of which a core reaches only its own die's.
+  return std::clamp<int64_t>(sysconf(_SC_LEVEL3_CACHE_SIZE), 8 << 20, 32 << 20);
+}
+
 void adviseIfFresh(void *memory, int64_t bytes) {
   constexpr int64_t largestReused = 32 << 20; // By glibc's allocator.
   auto space = static_cast<size_t>(bytes);
@@ -38,6 +46,13 @@ std::shared_ptr<std::byte> allocateMemory(int64_t bytes) {
   static const int64_t limit = machineMemory();
   require(bytes <= limit, "out of memory: ", bytes, " bytes are needed and the machine has ",
           limit);
+  if (bytes <= smallBytes) { // One quick allocation holds the count of owners too.
+    const auto block =
+        std::make_shared_for_overwrite<std::array<std::byte, smallBytes + cacheLine>>();
+    void *start = block->data();
+    size_t space = block->size();
+    return {block, static_cast<std::byte *>(std::align(cacheLine, bytes, start, space))};
+  }
   const bool huge = bytes >= hugePage;
   const int64_t alignment = huge ? hugePage : cacheLine;
   const int64_t rounded = roundUp(bytes + 1, alignment);

@@ -16,6 +16,8 @@ inline int64_t roundUp(int64_t value, int64_t multiple) {
 
 /// Of the second-level cache: the largest that a core has to itself.
 int64_t coreCacheBytes();
+/// Of the last-level cache.
+int64_t sharedCacheBytes();
 
 /// Uninitialised memory that starts on a cache line, in huge pages if it is large enough.
 /// Throws `Error` if the machine doesn't have that much.

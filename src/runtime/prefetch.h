@@ -25,20 +25,22 @@ public:
   Prefetcher() = default;
   /// Each call has `taps` taps of `depth` steps, and each step has `prefetches`.
   Prefetcher(Region region, int64_t calls, int64_t taps, int64_t depth, int64_t prefetches) {
-    constexpr int64_t streams = prefetchStreams;
-    const int64_t fastest = cacheLine * prefetches / streams;
+    for (int64_t *count : {&calls, &taps, &depth})
+      *count = std::max<int64_t>(*count, 1);
+    const int64_t streams = prefetchStreams();
     if (region.rows == 1 || region.rowStride == region.rowBytes) {
       region.rowStride = region.rowBytes = divideUp(region.rows * region.rowBytes, streams);
       region.rows = streams;
     }
-    for (int64_t *count : {&calls, &taps, &depth})
-      *count = std::max<int64_t>(*count, 1);
     cursor_ = {.start = region.start, .streamStride = region.rowStride};
+    auto follow = [&](int64_t steps) {
+      cursor_.stepStride =
+          std::min(divideUp(region.rowBytes, steps), cacheLine * prefetches / streams);
+    };
     const int64_t bands = divideUp(region.rows, streams);
     if (calls >= bands) { // Each stream follows a row for one call or more.
       callsInBand_ = calls / bands;
-      cursor_.stepStride =
-          std::min(divideUp(region.rowBytes, callsInBand_ * taps * depth), fastest);
+      follow(callsInBand_ * taps * depth);
       cursor_.tapStride = cursor_.stepStride * depth;
       callStride_ = cursor_.tapStride * taps;
       bandStride_ = streams * region.rowStride;
@@ -46,10 +48,10 @@ public:
     } else if (region.rows == depth) { // The rows are short, and each step takes one.
       callsInBand_ = calls;
       cursor_.stepStride = region.rowStride;
-      cursor_.streamStride = prefetches == 1 ? 0 : region.rowBytes / calls / streams;
+      cursor_.streamStride = prefetches == 1 ? 0 : region.rowBytes / calls / prefetches;
       callStride_ = region.rowBytes / calls;
     } else { // Each stream follows a row for one tap.
-      cursor_.stepStride = std::min(divideUp(region.rowBytes, depth), fastest);
+      follow(depth);
       cursor_.tapStride = streams * region.rowStride;
       bandStride_ = cursor_.tapStride * taps;
       bands_ = divideUp(bands, taps);

@@ -32,13 +32,21 @@ std::shared_ptr<Recorder> Recorder::current() { return active.lock(); }
 void Recorder::add(const std::shared_ptr<const Plan> &plan, std::span<const int64_t> sizes,
                    const Timeline &timeline) {
   // The steps of a chain share its time as they shared its workers'.
-  std::vector<double> busy(timeline.boundaries.size());
+  struct Phase {
+    Clock::time_point end;
+    double busy = 0, wall = 0;
+  };
+  std::map<size_t, Phase> phases;
   std::set<const Step *> steps;
   for (const Timeline::Track &track : timeline.tracks)
     for (const Timeline::Event &event : track.events) {
-      busy[event.phase] += secondsOf(event.end - event.start);
+      Phase &phase = phases[event.phase];
+      phase.busy += secondsOf(event.end - event.start);
+      phase.end = std::max(phase.end, event.end);
       steps.insert(event.step);
     }
+  for (Clock::time_point last = timeline.start; auto &[position, phase] : phases)
+    phase.wall = secondsOf(phase.end - std::exchange(last, phase.end));
 
   for (const Step *step : steps) {
     const auto [entry, isNew] = positions_.try_emplace(step, kernels_.size());
@@ -58,9 +66,9 @@ void Recorder::add(const std::shared_ptr<const Plan> &plan, std::span<const int6
   for (int worker = 0; worker < std::ssize(timeline.tracks); ++worker)
     for (const auto &[step, phase, start, end] : timeline.tracks[worker].events) {
       const double seconds = secondsOf(end - start);
-      const double wall = secondsOf(timeline.boundaries[phase + 1] - timeline.boundaries[phase]);
+      const double wall = phases[phase].wall, busy = phases[phase].busy;
       const size_t kernel = positions_.at(step);
-      kernels_[kernel].totals.seconds += busy[phase] > 0 ? wall * seconds / busy[phase] : wall;
+      kernels_[kernel].totals.seconds += busy > 0 ? wall * seconds / busy : wall;
       spans_.push_back({kernel, worker, secondsOf(start - start_), seconds});
       if (spans_.size() > mostSpans)
         spans_.pop_front();

@@ -24,10 +24,9 @@ public:
   };
 
   explicit Timeline(int workers) : tracks(workers) {}
-  void endPhase() { boundaries.push_back(Clock::now()); }
 
   std::vector<Track> tracks;
-  std::vector<Clock::time_point> boundaries{Clock::now()}; ///< Of the phases.
+  Clock::time_point start = Clock::now();
 };
 
 /// Notes its own lifetime as time in `step`, if there is one and the run is being profiled.
@@ -41,7 +40,7 @@ public:
   ~Span() {
     if (step_)
       frame_.timeline->tracks[frame_.worker].events.push_back(
-          {step_, frame_.timeline->boundaries.size() - 1, start_, Clock::now()});
+          {step_, frame_.phase, start_, Clock::now()});
   }
   Span(const Span &) = delete;
   Span &operator=(const Span &) = delete;

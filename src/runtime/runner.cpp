@@ -10,7 +10,7 @@ namespace tilewright {
 
 Runner::Runner(std::shared_ptr<const Plan> plan, std::span<void *const> weights)
     : plan_(std::move(plan)), addresses_(plan_->buffers.size()), inputs_(plan_->inputs.size()),
-      outputs_(plan_->outputs.size()) {
+      outputs_(plan_->outputs.size()), recyclers_(outputs_.size()) {
   using Kind = Buffer::Kind;
   const auto &buffers = plan_->buffers;
   for (int32_t id = 0; id < std::ssize(buffers); ++id) {
@@ -36,7 +36,7 @@ Runner::Runner(std::shared_ptr<const Plan> plan, std::span<void *const> weights)
         bytes += roundUp(buffers[id].bytes.offset(), cacheLine);
       }
   snapshot_ = allocateMemory(bytes);
-  Team team;
+  const Team team;
   team.forEach(std::ssize(buffers), [&](int64_t id, int) {
     if (offsets[id] < 0)
       return;
@@ -45,6 +45,17 @@ Runner::Runner(std::shared_ptr<const Plan> plan, std::span<void *const> weights)
     addresses_[id] = snapshot_.get() + offsets[id];
   });
   Workspace(*plan_, plan_->preparation, addresses_).run({}, team);
+}
+
+Tensor Runner::allocateOutput(size_t position, std::span<const int64_t> sizes) {
+  const TensorType &type = plan_->outputs[position];
+  Tensor tensor{.dtype = type.dtype, .shape = std::vector<int64_t>(type.shape.size())};
+  std::ranges::transform(type.shape, tensor.shape.begin(),
+                         [&](const Size &size) { return size.evaluate(sizes); });
+  tensor.owner =
+      recyclers_[position].allocate(plan_->buffers[outputs_[position]].bytes.evaluate(sizes));
+  tensor.data = tensor.owner.get();
+  return tensor;
 }
 
 void Runner::run(std::span<const int64_t> sizes, std::span<void *const> inputs,
@@ -66,7 +77,7 @@ void Runner::run(std::span<const int64_t> sizes, std::span<void *const> inputs,
     workspace->addresses[outputs_[index]] = outputs[index];
     adviseIfFresh(outputs[index], plan_->buffers[outputs_[index]].bytes.evaluate(sizes));
   }
-  Team team;
+  const Team team;
   if (const auto recorder = Recorder::current()) {
     Timeline timeline(team.size());
     workspace->run(sizes, team, &timeline);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "runtime/recycler.h"
 #include "runtime/workspace.h"
 
 #include <mutex>
@@ -16,11 +17,15 @@ public:
   void run(std::span<const int64_t> sizes, std::span<void *const> inputs,
            std::span<void *const> outputs);
 
+  /// Uninitialised.
+  Tensor allocateOutput(size_t position, std::span<const int64_t> sizes);
+
 private:
   std::shared_ptr<const Plan> plan_;
   std::shared_ptr<std::byte> snapshot_;
   std::vector<void *> addresses_; ///< Of the buffers that are the same in every run.
   std::vector<int32_t> inputs_, outputs_;
+  std::vector<Recycler> recyclers_; ///< For each output.
   std::mutex mutex_;
   std::vector<std::unique_ptr<Workspace>> idle_;
 };

@@ -10,6 +10,8 @@
 #include <pthread.h>
 #include <sched.h>
 #include <thread>
+#include <utility>
+#include <vector>
 
 namespace tilewright {
 namespace {
@@ -41,20 +43,23 @@ int usableCores() noexcept {
 
 std::atomic<int> requestedThreads{usableCores()};
 
-/// The unclaimed tasks of one worker, as `end << 32 | begin`.
+/// The unclaimed tasks of one worker, as `end << 32 | begin`. Numbers rise from loop to loop, with
+/// a gap between, so what an earlier loop left stands for a share that is still whole.
 class alignas(cacheLine) Share {
 public:
-  void reset(uint64_t begin, uint64_t end) { range_.store(end << 32 | begin); }
+  void reset() { range_.store(0, std::memory_order_relaxed); }
 
-  /// Returns -1 if none is left.
-  int64_t claim(bool fromFront) {
+  /// Takes one of `[first, last)`. Returns -1 if none is left.
+  int64_t claim(int64_t first, int64_t last, bool fromFront) {
     uint64_t range = range_.load();
     for (;;) {
-      const auto begin = static_cast<int64_t>(range & UINT32_MAX);
-      const auto end = static_cast<int64_t>(range >> 32);
-      if (begin == end)
+      const bool isWhole = std::cmp_less(range >> 32, first);
+      const int64_t begin = isWhole ? first : static_cast<int64_t>(range & UINT32_MAX);
+      const int64_t end = isWhole ? last : static_cast<int64_t>(range >> 32);
+      if (begin == end || begin >= last)
         return -1;
-      if (range_.compare_exchange_weak(range, fromFront ? range + 1 : range - (1ULL << 32)))
+      const uint64_t rest = fromFront ? end << 32 | (begin + 1) : (end - 1) << 32 | begin;
+      if (range_.compare_exchange_weak(range, rest))
         return fromFront ? begin : end - 1;
     }
   }
@@ -63,10 +68,8 @@ private:
   std::atomic<uint64_t> range_{0};
 };
 
-} // namespace
-
 /// A loop is over when its tasks are, not when every worker has looked at it, so a worker that is
-/// asleep or descheduled delays nothing. A worker reads the loop's body only while it holds a task.
+/// still asleep delays nothing. From one loop to the next, only a counter passes between the cores.
 class ThreadPool {
 public:
   /// Never destroyed, since workers may be asleep in it at exit. A forked child starts afresh.
@@ -78,87 +81,108 @@ public:
     return *pool;
   }
 
-  bool acquire(int size) {
+  /// Does nothing, and returns false, if another caller holds the pool.
+  bool tryRun(const Team::Job &job, int size) {
     if (held_.exchange(true))
       return false;
-    // A worker that saw the old size must leave before the next loop, which has no room for it.
-    if (size_.exchange(size) > size)
-      for (int spins = 0; working_ != 0;)
-        relax(spins);
-    for (; started_ < size; ++started_)
-      std::thread([this, worker = started_] { serve(worker); }).detach();
+    const std::unique_ptr<ThreadPool, void (*)(ThreadPool *)> closer(
+        this, [](ThreadPool *pool) { pool->close(); });
+    while (std::ssize(workers_) + 1 < size) {
+      workers_.emplace_back(
+          [this, worker = static_cast<int>(workers_.size()) + 1] { serve(worker); });
+      callersCore_ = -1;
+    }
+    keepWorkersOffThisCore();
+    for (Share &share : std::span(shares_).first(size))
+      share.reset();
+    done_.store(0, std::memory_order_relaxed);
+    job_ = job;
+    size_ = size;
+    ++serial_;
+    if (sleepers_ > 0)
+      serial_.notify_all();
+    work(0, size);
     return true;
   }
 
-  void release() { held_ = false; }
-
-  void run(int64_t tasks, const void *closure, Team::Function function) {
-    closure_ = closure;
-    function_ = function;
-    pending_ = tasks;
-    const int size = size_;
-    for (int worker = 0; worker < size; ++worker)
-      shares_[worker].reset(Team::firstTask(tasks, worker, size),
-                            Team::firstTask(tasks, worker + 1, size));
-    ++loop_;
-    if (sleepers_ > 0)
-      loop_.notify_all();
-    work(0);
-    for (int spins = 0; pending_ != 0;)
-      relax(spins);
+private:
+  /// Linux tends to wake a thread on its waker's core, and takes milliseconds to move it.
+  void keepWorkersOffThisCore() {
+    const int core = sched_getcpu();
+    cpu_set_t others;
+    if (std::exchange(callersCore_, core) == core ||
+        sched_getaffinity(0, sizeof others, &others) != 0)
+      return;
+    CPU_CLR(core, &others);
+    if (CPU_COUNT(&others) > 0)
+      for (std::thread &worker : workers_)
+        pthread_setaffinity_np(worker.native_handle(), sizeof others, &others);
   }
 
-private:
-  void work(int worker) {
-    const int size = size_;
+  /// The job's memory is the caller's, so every worker must have left it.
+  void close() {
+    size_ = 0;
+    done_ = INT64_MAX / 2; // After an exception, no loop is left to wait for.
+    for (int spins = 0; working_ != 0;)
+      relax(spins);
+    held_ = false;
+  }
+
+  void work(int worker, int size) {
+    const Team::Job job = job_;
     int64_t done = 0;
-    for (int distance = 0; distance < size; ++distance) {
-      Share &share = shares_[(worker + distance) % size];
-      for (int64_t task = 0; (task = share.claim(distance == 0)) >= 0; ++done)
-        function_(closure_, task, worker);
+    for (size_t loop = 0; loop < job.ends.size(); ++loop) {
+      const int64_t end = job.ends[loop], tasks = job.tasksOf(loop);
+      const int64_t base = job.startOf(loop) + static_cast<int64_t>(loop) + 1;
+      for (int distance = 0; distance < (tasks > 1 ? size : 1) && done < end; ++distance) {
+        const int owner = (worker + distance) % size;
+        const int64_t first = base + Team::firstTask(tasks, owner, size);
+        const int64_t last = base + Team::firstTask(tasks, owner + 1, size);
+        int64_t count = 0;
+        for (int64_t task = 0; (task = shares_[owner].claim(first, last, distance == 0)) >= 0;
+             ++count)
+          job.function(job.closure, loop, task - base, worker);
+        if (count > 0)
+          done = done_ += count;
+      }
+      for (int spins = 0; done < end && (done = done_) < end;)
+        relax(spins);
     }
-    if (done > 0)
-      pending_ -= done;
   }
 
   void serve(int worker) {
     for (uint32_t seen = 0;;) {
-      awaitLoopAfter(seen, worker);
-      seen = loop_;
+      awaitJobAfter(seen);
+      seen = serial_;
       ++working_;
-      if (worker < size_)
-        work(worker);
+      if (const int size = size_; worker < size)
+        work(worker, size);
       --working_;
     }
   }
 
-  void awaitLoopAfter(uint32_t seen, int worker) {
-    auto lastHeld = std::chrono::steady_clock::now();
-    for (int spins = 0; loop_ == seen; relax(spins)) {
-      if (spins % 64 != 63)
-        continue;
-      const auto now = std::chrono::steady_clock::now();
-      if (held_ && worker < size_) {
-        lastHeld = now;
-      } else if (now - lastHeld > linger) {
+  void awaitJobAfter(uint32_t seen) {
+    const auto start = std::chrono::steady_clock::now();
+    for (int spins = 0; serial_ == seen; relax(spins))
+      if (spins % 64 == 63 && std::chrono::steady_clock::now() - start > linger) {
         ++sleepers_;
-        loop_.wait(seen);
+        serial_.wait(seen);
         --sleepers_;
       }
-    }
   }
 
-  alignas(cacheLine) std::atomic<uint32_t> loop_{0};
-  std::atomic<int> size_{1};
-  const void *closure_ = nullptr;
-  Team::Function function_ = nullptr;
-  alignas(cacheLine) std::atomic<int64_t> pending_{0};
-  alignas(cacheLine) std::atomic<int> working_{0};
+  alignas(cacheLine) std::atomic<uint32_t> serial_{0};
+  std::atomic<int> size_{0}; ///< 0 between jobs.
+  std::atomic<int> working_{0}, sleepers_{0};
+  Team::Job job_{};
+  alignas(cacheLine) std::atomic<int64_t> done_{0};
   alignas(cacheLine) std::atomic<bool> held_{false};
-  std::atomic<int> sleepers_{0};
-  int started_ = 1;
+  std::vector<std::thread> workers_;
+  int callersCore_ = -1;
   std::array<Share, maxThreads> shares_;
 };
+
+} // namespace
 
 int threadCount() { return requestedThreads; }
 
@@ -169,18 +193,15 @@ void setThreadCount(int count) {
 
 Team::Team() : size_(threadCount()) {}
 
-Team::~Team() {
-  if (pool_)
-    pool_->release();
-}
-
-void Team::dispatch(int64_t tasks, const void *closure, Function function) {
-  if (!pool_ && ThreadPool::instance().acquire(size_))
-    pool_ = &ThreadPool::instance();
-  if (pool_)
-    return pool_->run(tasks, closure, function);
-  for (int64_t task = 0; task < tasks; ++task)
-    function(closure, task, 0);
+void Team::run(const Job &job) const {
+  bool isParallel = false;
+  for (size_t loop = 0; loop < job.ends.size() && !isParallel; ++loop)
+    isParallel = size_ > 1 && job.tasksOf(loop) > 1;
+  if (isParallel && ThreadPool::instance().tryRun(job, size_))
+    return;
+  for (size_t loop = 0; loop < job.ends.size(); ++loop)
+    for (int64_t task = 0; task < job.tasksOf(loop); ++task)
+      job.function(job.closure, loop, task, 0);
 }
 
 } // namespace tilewright

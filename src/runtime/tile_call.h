@@ -7,9 +7,17 @@ namespace tilewright {
 
 inline constexpr int maxTileRows = 8;
 inline constexpr int maxTileVectors = 4;
-/// A tile kernel prefetches along so many streams. One alone leaves a quarter of the bandwidth
-/// unused. A kernel that waits on memory touches each in every step, and the others take turns.
-inline constexpr int prefetchStreams = 4;
+/// A kernel that waits on memory prefetches so many lines in every step, and the others one.
+inline constexpr int mostPrefetches = 4;
+
+/// Zen's memory system is fastest on one stream from each core, by a quarter, and Intel's on four.
+inline int prefetchStreams() {
+#ifdef __x86_64__
+  return __builtin_cpu_is("amd") != 0 ? 1 : mostPrefetches;
+#else
+  return mostPrefetches;
+#endif
+}
 
 /// Where a tile kernel prefetches. Strides are in bytes.
 struct PrefetchCursor {

@@ -48,24 +48,24 @@ Workspace::Workspace(const Plan &plan, const std::vector<Step> &steps,
                      std::vector<void *> addresses)
     : addresses(std::move(addresses)), plan_(plan), steps_(steps) {}
 
-void Workspace::run(std::span<const int64_t> sizes, Team &team, Timeline *timeline) {
+void Workspace::run(std::span<const int64_t> sizes, const Team &team, Timeline *timeline) {
   if (team.size() != std::ssize(workers_) || !std::ranges::equal(sizes, sizes_))
     rebind(sizes, team.size());
-  for (const Phase &phase : phases_) {
-    const int64_t serial = ++phasesRun_;
-    team.forEach(phase.bound->tasks(), [&](int64_t task, int worker) {
-      Frame frame{addresses.data(), sizes, memory_.get() + worker * scratchBytes_, worker};
-      frame.continues =
-          std::exchange(workers_[worker].expected, {serial, task + 1}) == std::pair(serial, task);
-      frame.timeline = timeline;
-      if (phase.nextContraction)
-        frame.upcoming = phase.nextContraction->firstWeights(frame);
-      const Span span(frame, phase.step);
-      phase.bound->runTask(frame, task);
-    });
-    if (timeline)
-      timeline->endPhase();
-  }
+  const size_t earlier = std::exchange(phasesRun_, phasesRun_ + phases_.size());
+  team.forEachOf(ends_, [this, sizes, timeline, earlier](size_t position, int64_t task,
+                                                         int worker) {
+    const Phase &phase = phases_[position];
+    Frame frame{addresses.data(), sizes, memory_.get() + worker * scratchBytes_, worker};
+    frame.continues = std::exchange(workers_[worker].expected, {earlier + position, task + 1}) ==
+                          std::pair(earlier + position, task) &&
+                      task > 0;
+    frame.timeline = timeline;
+    frame.phase = position;
+    if (phase.nextContraction)
+      frame.upcoming = phase.nextContraction->firstWeights(frame);
+    const Span span(frame, phase.step);
+    phase.bound->runTask(frame, task);
+  });
 }
 
 std::vector<std::vector<int32_t>> Workspace::bindPhases(std::span<const int64_t> sizes,
@@ -118,8 +118,11 @@ void Workspace::rebind(std::span<const int64_t> sizes, int threads) {
 
   const ArenaLayout layout = layOutArena(plan_.buffers, bindPhases(sizes, threads), sizes);
   scratchBytes_ = 0;
-  for (const Phase &phase : phases_)
+  ends_.clear();
+  for (const Phase &phase : phases_) {
     scratchBytes_ = std::max(scratchBytes_, roundUp(phase.bound->scratchBytes(), cacheLine));
+    ends_.push_back((ends_.empty() ? 0 : ends_.back()) + phase.bound->tasks());
+  }
   const int64_t arenaStart = scratchBytes_ * threads;
   if (const int64_t bytes = arenaStart + layout.bytes; bytes > capacity_) {
     // Sizes that have grown once tend to grow on every call.

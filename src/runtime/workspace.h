@@ -16,7 +16,7 @@ class Workspace {
 public:
   Workspace(const Plan &plan, const std::vector<Step> &steps, std::vector<void *> addresses);
 
-  void run(std::span<const int64_t> sizes, Team &team, Timeline *timeline = nullptr);
+  void run(std::span<const int64_t> sizes, const Team &team, Timeline *timeline = nullptr);
 
   std::vector<void *> addresses;
 
@@ -28,7 +28,7 @@ private:
     const BoundStep *nextContraction = nullptr;
   };
   struct alignas(cacheLine) Worker {
-    std::pair<int64_t, int64_t> expected; ///< The phase and task that would continue its last.
+    std::pair<size_t, int64_t> expected; ///< The phase and task that would continue its last.
   };
 
   /// Gives the buffers that each phase needs in the arena.
@@ -39,8 +39,9 @@ private:
   const std::vector<Step> &steps_;
   std::vector<int64_t> sizes_;
   std::vector<Phase> phases_;
+  std::vector<int64_t> ends_;   ///< The running total of the phases' tasks.
   std::vector<Worker> workers_; ///< Empty until it is bound.
-  int64_t phasesRun_ = 0;
+  size_t phasesRun_ = 0;
   std::shared_ptr<std::byte> memory_;
   int64_t capacity_ = 0, scratchBytes_ = 0;
 };

@@ -23,7 +23,7 @@ TEST(Arena, ReusesMemoryOnlyAfterTheLastUse) {
 
 /// Whether each task of each loop ran once, on a worker of the team.
 bool runsEachTaskOnce() {
-  Team team;
+  const Team team;
   for (int64_t tasks = 0; tasks < 40; ++tasks) {
     std::vector<std::atomic<int>> runs(tasks);
     team.forEach(tasks,

@@ -7,7 +7,6 @@ import torch
 from torch import fx
 
 from tilewright import _core, recording
-from tilewright.arrays import named_bits
 from tilewright.executable import Executable
 from tilewright.pytorch.translate import Translation, Translator, memory_order, value_of
 
@@ -24,8 +23,7 @@ def compile_translation(translation: Translation, target: str) -> _core.Executab
 
 def freeze(core: _core.Executable, weights: Sequence[torch.Tensor]) -> _core.Executable:
     """`weights` are the tensors as the model holds them."""
-    stored = [weight.detach().permute(memory_order(weight)) for weight in weights]
-    return core.freeze([named_bits(weight, "a weight") for weight in stored])
+    return core.freeze(tuple(weight.detach().permute(memory_order(weight)) for weight in weights))
 
 
 def _dense_strides(shape: Sequence[int], order: Sequence[int]) -> list[int]:

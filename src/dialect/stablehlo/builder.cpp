@@ -15,6 +15,8 @@ std::unique_ptr<mlir::Region> bodyFor(const Array &x, Opcode combiner) {
                       mlirType(x.value().getContext(), x.dtype()));
 }
 
+} // namespace
+
 Attributes windowAttributes(Builder &builder, llvm::ArrayRef<Window> windows,
                             llvm::StringRef inputDilations, llvm::StringRef dilations) {
   Shape strides, padding, holes, spacing;
@@ -30,8 +32,6 @@ Attributes windowAttributes(Builder &builder, llvm::ArrayRef<Window> windows,
       .array64(inputDilations, holes)
       .array64(dilations, spacing);
 }
-
-} // namespace
 
 Array Builder::wrap(mlir::Value value) { return {*this, value}; }
 

@@ -109,6 +109,9 @@ Array reduceWindow(const Array &x, Opcode combiner, llvm::ArrayRef<Window> windo
 /// Contracts axis `lhsAxis` with `rhsAxis`. The first `batch` axes of both are batch axes.
 Array dot(const Array &lhs, int64_t lhsAxis, const Array &rhs, int64_t rhsAxis, int64_t batch,
           DType result);
+/// Strides, padding, and the two dilations under the names that the op gives them.
+Attributes windowAttributes(Builder &builder, llvm::ArrayRef<Window> windows,
+                            llvm::StringRef inputDilations, llvm::StringRef dilations);
 /// The input is NCHW and the kernel OIHW, in any number of spatial dimensions.
 Array convolution(const Array &input, const Array &kernel, llvm::ArrayRef<Window> windows,
                   int64_t groups, DType result);

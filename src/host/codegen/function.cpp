@@ -27,8 +27,9 @@ llvm::Value *FunctionWriter::stackMemory(llvm::Type *type) {
   return llvm::IRBuilder<>(&entry, entry.begin()).CreateAlloca(type);
 }
 
-void FunctionWriter::prefetch(llvm::Value *address) {
-  llvm::Value *read = ir.getInt32(0), *locality = ir.getInt32(2), *data = ir.getInt32(1);
+void FunctionWriter::prefetch(llvm::Value *address, bool transient) {
+  llvm::Value *read = ir.getInt32(0), *locality = ir.getInt32(transient ? 0 : 2),
+              *data = ir.getInt32(1);
   ir.CreateIntrinsic(llvm::Intrinsic::prefetch, {ir.getPtrTy()}, {address, read, locality, data});
 }
 

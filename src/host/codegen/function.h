@@ -24,7 +24,7 @@ public:
   llvm::Value *loadPointer(llvm::Value *pointer, int64_t byteOffset);
   llvm::Value *stackMemory(llvm::Type *type);
   /// Into the second-level cache. Any address will do.
-  void prefetch(llvm::Value *address);
+  void prefetch(llvm::Value *address, bool transient = false);
 
   /// `for (i = begin; i < end; i += step) carried = body(i, carried)`
   Values loop(const Lanes &begin, const Lanes &end, int64_t step, const Values &carried,

@@ -78,7 +78,8 @@ void KernelBatch::request(const Nest &nest, const std::string &name, LoopFunctio
 void KernelBatch::request(const Tile &tile, TileFunction &function) {
   const std::string name =
       message("tile_", tile.left, '_', tile.right, tile.pairs ? "_pairs_" : "_", tile.rows, 'x',
-              tile.vectors, tile.prefetches > 1 ? "_streaming" : "");
+              tile.vectors, tile.prefetches > 1 ? "_streaming" : "",
+              tile.transient ? "_transient" : "", tile.denseLeft ? "" : "_strided");
   requests_.try_emplace(name, Request{name, tile}).first->second.functions.emplace_back(&function);
 }
 
@@ -115,7 +116,7 @@ std::vector<std::shared_ptr<void>> KernelBatch::finish() {
     });
   };
   {
-    Team team;
+    const Team team;
     std::vector<std::optional<ObjectCompiler>> compilers(team.size());
     team.forEach(std::ssize(jobs), [&](int64_t task, int worker) {
       if (Job &job = jobs[task]; !job.code) {

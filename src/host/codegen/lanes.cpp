@@ -1,5 +1,6 @@
 #include "host/codegen/lanes.h"
 
+#include <llvm/IR/IntrinsicsX86.h>
 #include <llvm/IR/Module.h>
 
 namespace tilewright::host {
@@ -133,8 +134,17 @@ Lanes rounded(const Lanes &x) {
   // To the nearest, ties to even. The carry could turn a NaN into something else, so it stays out.
   const Lanes bits = bitcast({x.ir, x.value, DType::F32}, DType::U32);
   const Lanes isNan = compare(CmpInst::FCMP_UNO, CmpInst::ICMP_NE, x, x);
-  const Lanes nearest = (bits + 0x7fff + (shiftRightLogical(bits, 16) & 1)) & 0xffff0000;
-  return x.with(bitcast(select(isNan, bits.like(0x7fc00000), nearest), DType::F32).value);
+  const Lanes nearest = (bits | (shiftRightLogical(bits, 16) & 1)) + 0x7fff;
+  return x.with(
+      bitcast(select(isNan, bits.like(0x7fc00000), nearest) & 0xffff0000, DType::F32).value);
+}
+
+Lanes roundedByInstruction(const Lanes &x) {
+  llvm::IRBuilder<> &ir = *x.ir;
+  llvm::Value *narrow =
+      ir.CreateIntrinsic(llvm::Intrinsic::x86_avx512bf16_cvtneps2bf16_512, {x.value});
+  llvm::Value *halves = ir.CreateBitCast(narrow, memoryType(ir, DType::BF16, x.count()));
+  return fromMemory(ir, halves, DType::BF16);
 }
 
 Lanes operator+(const Lanes &a, const Lanes &b) {

@@ -31,6 +31,8 @@ Lanes fromMemory(llvm::IRBuilder<> &ir, llvm::Value *stored, DType type);
 llvm::Value *toMemory(const Lanes &x);
 /// Drops the precision that a 16-bit float has gained in arithmetic.
 Lanes rounded(const Lanes &x);
+/// 16 lanes of f32 to bf16, with subnormals as zero. It takes `Machine::bf16Dot`.
+Lanes roundedByInstruction(const Lanes &x);
 
 #define TILEWRIGHT_BINARY(name)                                                                    \
   Lanes name(const Lanes &a, const Lanes &b);                                                      \

@@ -29,8 +29,8 @@ class NestWriter {
 public:
   NestWriter(const Nest &nest, const Machine &machine, const std::string &name,
              llvm::Module &module)
-      : nest_(nest), lanes_(machine.lanes), f_(module, name, 5), ir_(f_.ir),
-        entry_(ir_.GetInsertBlock()) {
+      : nest_(nest), lanes_(machine.lanes), hasBf16_(machine.bf16Dot), f_(module, name, 5),
+        ir_(f_.ir), entry_(ir_.GetInsertBlock()) {
     for (auto [slot, buffer] : llvm::enumerate(buffersOf(nest))) {
       llvm::Value *id = ir_.CreateLoad(
           ir_.getInt32Ty(), ir_.CreateConstGEP1_64(ir_.getInt32Ty(), f_.argument(1), slot));
@@ -393,9 +393,12 @@ private:
     case Kind::Access:
       return load(node);
     case Kind::Apply:
+      if (node->payload == Node::mayFlush && hasBf16_ && varies(node))
+        return roundedByInstruction(emit(node->operands[0]));
       return emitElementwise(
           node->opcode, llvm::map_to_vector<3>(node->operands, [&](Expr x) { return emit(x); }),
-          node->type, node->payload == 0 ? Rounding::AsWritten : Rounding::Optional);
+          node->type,
+          node->payload == Node::mayNotRound ? Rounding::Optional : Rounding::AsWritten);
     case Kind::Guard:
       return guard(node);
     case Kind::Reduce:
@@ -528,6 +531,7 @@ private:
 
   const Nest &nest_;
   const int lanes_;
+  const bool hasBf16_;
   FunctionWriter f_;
   llvm::IRBuilder<> &ir_;
   llvm::BasicBlock *entry_;

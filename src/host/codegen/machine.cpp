@@ -38,8 +38,10 @@ Machine Machine::host() {
   machine.lanes = avx512 ? 16 : has.lookup("avx2") && cap != "simd128" ? 8 : 4;
   // simd128 takes NEON's tile shapes too, so that they can be tested on x86.
   machine.registers = avx512 || cap == "simd128" ? 32 : 16;
+  const bool isZen = machine.cpu.starts_with("znver");
   // Intel's cores have the instruction, but run it no faster than f32.
-  machine.bf16Dot = avx512 && has.lookup("avx512bf16") && machine.cpu.starts_with("znver");
+  machine.bf16Dot = avx512 && has.lookup("avx512bf16") && isZen;
+  machine.transientPrefetch = isZen;
   return machine;
 }
 

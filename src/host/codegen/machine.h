@@ -13,6 +13,8 @@ struct Machine {
   int registers; ///< Vector registers.
   /// It has a bf16 dot product that is faster than widening to f32.
   bool bf16Dot = false;
+  /// A non-temporal prefetch fills the second-level cache, and spares only the last.
+  bool transientPrefetch = false;
 
   bool hasDotFor(DType type) const { return bf16Dot && type == DType::BF16; }
   int lanesOf(DType type) const { return lanes * 4 / byteWidth(type); }

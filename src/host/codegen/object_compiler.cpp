@@ -2,6 +2,7 @@
 
 #include "tilewright/error.h"
 
+#include <llvm/Analysis/TargetTransformInfo.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Module.h>
 #include <llvm/MC/TargetRegistry.h>
@@ -42,6 +43,9 @@ ObjectCompiler::compile(llvm::function_ref<void(llvm::Module &)> fill, llvm::Cod
 
   // The generators vectorise and hoist for themselves. These passes only tidy the index arithmetic.
   llvm::legacy::PassManager passes;
+  // Without this, LLVM takes the CPU to have no masked loads or gathers, and writes them lane by
+  // lane.
+  passes.add(llvm::createTargetTransformInfoWrapperPass(target_->getTargetIRAnalysis()));
   passes.add(llvm::createEarlyCSEPass());
   passes.add(llvm::createCFGSimplificationPass());
   passes.add(llvm::createLICMPass());

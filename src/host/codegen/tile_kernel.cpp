@@ -1,5 +1,6 @@
 #include "host/codegen/function.h"
 #include "host/codegen/generators.h"
+#include "runtime/memory.h"
 #include "runtime/tile_call.h"
 
 #include <llvm/IR/IntrinsicsX86.h>
@@ -92,9 +93,14 @@ private:
       rows.push_back(ir.CreateSelect((offset < 0).value, pointer(offsetof(TileArguments, zeros)),
                                      f_.offset(pointer(offsetof(TileArguments, left)), offset)));
     }
-    const Lanes leftStride = integer(offsetof(TileArguments, leftStride));
+    const Lanes leftStride = tile_.denseLeft
+                                 ? f_.integer(byteWidth(tile_.left) << (tile_.pairs ? 1 : 0))
+                                 : integer(offsetof(TileArguments, leftStride));
     const Lanes rightStride = integer(offsetof(TileArguments, rightStride));
-    const Lanes streamStride = integer(offsetof(TileArguments, prefetch.streamStride));
+    const int streams = prefetchStreams();
+    const Lanes streamStride = streams == 1
+                                   ? f_.integer(cacheLine)
+                                   : integer(offsetof(TileArguments, prefetch.streamStride));
     const Lanes stepStride = integer(offsetof(TileArguments, prefetch.stepStride));
     for (const auto &[start, stride] :
          {std::pair(offsetof(TileArguments, right), offsetof(TileArguments, rightTapStride)),
@@ -105,9 +111,10 @@ private:
     auto writeStep = [&](const Lanes &step, Values values) {
       llvm::Value *&right = values.end()[-2], *&prefetch = values.back();
       for (int stream = 0; stream < tile_.prefetches; ++stream)
-        f_.prefetch(f_.offset(prefetch, streamStride * (tile_.prefetches > 1
-                                                            ? f_.integer(stream)
-                                                            : step & (prefetchStreams - 1))));
+        f_.prefetch(f_.offset(prefetch,
+                              streamStride * (tile_.prefetches >= streams ? f_.integer(stream)
+                                                                          : step & (streams - 1))),
+                    tile_.transient);
       const int halves = tile_.pairs && !usesDot_ ? 2 : 1;
       for (int half = 0; half < halves; ++half) {
         const auto vectors = loadRight(right, half);

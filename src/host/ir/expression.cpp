@@ -141,9 +141,9 @@ Expr Pool::convert(Expr value, DType type, Opcode opcode) {
   return make({.kind = Kind::Apply, .type = type, .opcode = opcode, .operands = {value}});
 }
 
-Expr Pool::unrounded(Expr applied) {
+Expr Pool::licensed(Expr applied, int64_t licence) {
   Node copy = *applied;
-  copy.payload = 1;
+  copy.payload = licence;
   return make(std::move(copy));
 }
 

@@ -23,11 +23,16 @@ struct Node {
     Index,    ///< `sizes[0]`, as an i64.
     Load,     ///< Stage `payload` at the index `sizes`.
     Access,   ///< Buffer `payload` at the byte offset `sizes[0]`: a load once layouts are known.
-    Apply,    ///< `opcode` on `operands`. With a `payload`, it need not round: see `unrounded`.
+    Apply,    ///< `opcode` on `operands`. The `payload` is a licence, if it has one.
     Guard,    ///< `operands[0]` where no `sizes` is negative, else `operands[1]`. Only one is read.
     Reduce, ///< `operands[0]` over the variables `sizes`, by `opcode` with identity `operands[1]`.
     Let,    ///< `operands[0]` with the variable `sizes[0]` set to the i64 `operands[1]`.
   };
+
+  /// For a conversion whose result is known to be exact, or a product that may fuse with a sum.
+  static constexpr int64_t mayNotRound = 1;
+  /// For the rounding of a product's sums to bf16: subnormals may become zero.
+  static constexpr int64_t mayFlush = 2;
 
   Kind kind;
   DType type;
@@ -68,8 +73,8 @@ public:
   /// The result's type is by the op's row.
   Expr apply(Opcode opcode, llvm::ArrayRef<Expr> operands);
   Expr convert(Expr value, DType type, Opcode opcode = Opcode::Convert);
-  /// For a conversion whose result is known to be exact, or a product that may fuse with a sum.
-  Expr unrounded(Expr applied);
+  Expr licensed(Expr applied, int64_t licence);
+  Expr unrounded(Expr applied) { return licensed(applied, Node::mayNotRound); }
   Expr guard(Shape conditions, Expr inside, Expr outside);
   Expr reduce(Opcode combiner, Shape variables, Expr element, Expr identity);
   Expr let(const Size &variable, Expr value, Expr body);

@@ -66,7 +66,9 @@ struct Tile {
   /// the left is bf16 too, they go through a dot-product instruction.
   bool pairs;
   int rows, vectors;
-  int prefetches = 1; ///< In each step: 1 or `prefetchStreams`.
+  int prefetches = 1;     ///< In each step: 1 or `mostPrefetches`.
+  bool denseLeft = false; ///< A row's values lie side by side.
+  bool transient = false; ///< What it prefetches is not to displace other data from the caches.
 };
 
 } // namespace tilewright::host

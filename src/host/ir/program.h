@@ -42,6 +42,8 @@ struct Stage {
   bool unrolls = false;
   bool stored = false;   ///< Never inlined into its readers.
   bool rowMajor = false; ///< Its layout is not the planner's to choose.
+  /// Stored with its last axis innermost, unless it is a view that lies so already.
+  bool lastAxisInnermost = false;
   /// An operand of a contraction. It is stored unless it turns out to be a view that will serve.
   bool operand = false;
   /// A scan: the body reads this same stage, one step back along this variable.

@@ -38,11 +38,21 @@ StageId StageBuilder::asOperand(StageId x) {
   return copy;
 }
 
+StageId StageBuilder::roundSums(StageId sums, DType type) {
+  const StageId result = convert(sums, type);
+  if (Expr &body = (*this)[result].body;
+      type == DType::BF16 && body && body->kind == Node::Kind::Apply)
+    body = pool.licensed(body, Node::mayFlush);
+  return result;
+}
+
 StageId StageBuilder::contract(Contraction contraction, DType element) {
   const Shape axes{contraction.batch, contraction.row, contraction.column};
   const Shape to = extentsOf(axes);
   if (product(to) * extentOf(contraction.tap) * extentOf(contraction.depth) == 0)
     return define(to, [&](const Shape &) { return pool.zero(widened(element)); });
+  if (const auto cheaper = projectEarly(contraction, element))
+    return *cheaper;
   for (Contraction::Operand *operand : {&contraction.left, &contraction.right})
     operand->stage = asOperand(operand->stage);
   return add({.type = {widened(element), to}, .axes = axes, .contraction = std::move(contraction)});
@@ -70,7 +80,7 @@ StageId StageBuilder::matmul(StageId a, StageId b, DType result) {
   const Shape batch = delinearize(c.batch, batchShape);
   c.left = {a, join(batch, Shape{c.row, depth}), {}};
   c.right = {b, join(batch, Shape{depth, c.column}), {}};
-  return convert(reshape(contract(c, element), to), result);
+  return roundSums(reshape(contract(c, element), to), result);
 }
 
 StageId StageBuilder::convolve(StageId image, StageId kernel, llvm::ArrayRef<Window> windows,
@@ -84,8 +94,10 @@ StageId StageBuilder::convolve(StageId image, StageId kernel, llvm::ArrayRef<Win
     positions.push_back(window.positions(shape(image)[positions.size()]));
   const Shape to = join(positions, Shape{outputs});
 
+  if (const auto interleaved = convolveByPhases(image, kernel, windows, groups, result, to))
+    return *interleaved;
   if (!isFloat(element) || (channels == 1 && groups > 1))
-    return convert(convolveInLoops(image, kernel, windows, groups, to), result);
+    return roundSums(convolveInLoops(image, kernel, windows, groups, to), result);
   if (groups == 1 && channels.isConstant() && channels.offset() < fewChannels && !windows.empty() &&
       product(to) * channels != 0) {
     // The first axis leaves an NCHW image's rows as they are. Pairs need the last, and an even
@@ -93,7 +105,7 @@ StageId StageBuilder::convolve(StageId image, StageId kernel, llvm::ArrayRef<Win
     const size_t wide =
         machine_.hasDotFor(element) || windows.front().size == 1 ? windows.size() - 1 : 0;
     if (windows[wide].size != 1 && windows[wide].dilation == 1)
-      return convert(reshape(convolveWideRows(image, kernel, windows, wide), to), result);
+      return roundSums(reshape(convolveWideRows(image, kernel, windows, wide), to), result);
   }
 
   if (groups == 1)
@@ -109,7 +121,7 @@ StageId StageBuilder::convolve(StageId image, StageId kernel, llvm::ArrayRef<Win
   c.left = windowed(image, shape(image), windows, delinearize(c.row, positions), tap,
                     c.batch * channels + c.depth);
   c.right = {kernel, join(Shape{c.batch * (outputs / groups) + c.column, c.depth}, tap), {}};
-  return convert(reshape(transpose(contract(c, element), {1, 0, 2}), to), result);
+  return roundSums(reshape(transpose(contract(c, element), {1, 0, 2}), to), result);
 }
 
 /// For few channels. In a padded image whose channels lie just inside one spatial axis, the

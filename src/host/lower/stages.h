@@ -65,11 +65,20 @@ public:
 private:
   bool isConstant(const Stage &stage);
   StageId asOperand(StageId x);
+  StageId roundSums(StageId sums, DType type);
   StageId contract(Contraction contraction, DType element);
   StageId convolveInLoops(StageId image, StageId kernel, llvm::ArrayRef<Window> windows,
                           int64_t groups, const Shape &to);
   StageId convolveWideRows(StageId image, StageId kernel, llvm::ArrayRef<Window> windows,
                            size_t wide);
+
+  /// projection.cpp. The same sum with less arithmetic, if there is such a form.
+  std::optional<StageId> projectEarly(const Contraction &c, DType element);
+
+  /// transposed_convolution.cpp. Nothing unless the input is dilated and the window is plain.
+  std::optional<StageId> convolveByPhases(StageId image, StageId kernel,
+                                          llvm::ArrayRef<Window> windows, int64_t groups,
+                                          DType result, const Shape &to);
 
   /// winograd.cpp. Nothing if it doesn't apply, or wouldn't pay.
   std::optional<StageId> convolveByWinograd(StageId image, StageId kernel,

@@ -134,6 +134,9 @@ std::optional<StageId> StageBuilder::convolveByWinograd(StageId image, StageId k
     return pool.convert(transformed(pool, transforms.kernel, at[0], at[1], tap), DType::F32);
   }));
 
+  // The transform reads each pixel several times, in vectors of channels.
+  image = storeAsIs(define(shape(image), [&](const Shape &at) { return load(image, at); }));
+  (*this)[image].lastAxisInnermost = true;
   const StageId inputs =
       storeAsIs(define(join(grid, Shape{span, span, channels}), [&](const Shape &at) {
         return transformed(pool, transforms.input, at[3], at[4], [&](int64_t i, int64_t j) {

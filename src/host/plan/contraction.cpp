@@ -13,16 +13,24 @@ constexpr double rowsWorthVectors = 128;
 constexpr double streamingRows = 24;
 
 /// The widest tile that the registers hold, narrowed so that the panels come out even.
-Tile tileFor(const Machine &machine, DType sums, const Size &columns) {
+/// With few rows it is the one that takes them in the fewest passes.
+Tile tileFor(const Machine &machine, DType sums, const Size &rows, const Size &columns) {
+  // Besides the sums, a step holds its vectors and one broadcast value.
+  auto rowsWith = [&](int64_t vectors) {
+    return std::min<int64_t>(maxTileRows, (machine.registers - vectors - 1) / vectors);
+  };
   const int64_t lanes = machine.lanesOf(sums);
   int64_t vectors = machine.registers >= 32 ? maxTileVectors : 2;
+  if (vectors > 2 && rows.isConstant() && estimate(rows) <= streamingRows &&
+      divideUp(rows.offset(), rowsWith(vectors - 1)) < divideUp(rows.offset(), rowsWith(vectors)))
+    --vectors;
   if (columns.isConstant()) {
     const Size needed = ceilDivide(columns, lanes);
     vectors = ceilDivide(needed, ceilDivide(needed, vectors)).offset();
   }
-  // Besides the sums, a step holds its vectors and one broadcast value.
-  const int64_t rows = std::min<int64_t>(maxTileRows, (machine.registers - vectors - 1) / vectors);
-  return {.left = sums, .rows = static_cast<int>(rows), .vectors = static_cast<int>(vectors)};
+  return {.left = sums,
+          .rows = static_cast<int>(rowsWith(vectors)),
+          .vectors = static_cast<int>(vectors)};
 }
 
 } // namespace
@@ -37,26 +45,11 @@ bool Planner::mayUseDot(const Contraction &c, DType element) const {
   return machine_.hasDotFor(element) && extentOf(c.depth) % 2 == 0;
 }
 
-/// Widening a value as it is broadcast would take nearly as long as its products do.
-void Planner::chooseWidened() {
-  for (const Stage &stage : program_.stages) {
-    if (!stage.live || !stage.contraction)
-      continue;
-    int64_t id = stage.contraction->left.stage;
-    if (const Expr body = program_.stages[id].body; body->kind == Node::Kind::Load)
-      id = body->payload;
-    const Stage &left = program_.stages[id];
-    if (left.body && !left.place && widened(left.type.dtype) != left.type.dtype &&
-        !mayUseDot(*stage.contraction, left.type.dtype))
-      widened_[id] = true;
-  }
-}
-
 Planner::Operand Planner::operandOf(const Contraction::Operand &operand) {
   const Stage &stage = program_.stages[operand.stage];
   auto inMemory = [](Expr x) {
-    const bool isExact =
-        x->kind == Node::Kind::Apply && x->opcode == Opcode::Convert && x->payload != 0;
+    const bool isExact = x->kind == Node::Kind::Apply && x->opcode == Opcode::Convert &&
+                         x->payload == Node::mayNotRound;
     return isExact ? x->operands.front() : x;
   };
   Expr element = inMemory(address(stage.body));
@@ -122,14 +115,15 @@ void Planner::contract(int id) {
       mayUseDot(c, element) && (swapped || isConstant(right.access) || !alongColumns ||
                                 (rows.isConstant() && estimate(rows) >= rowsWorthPairs));
 
-  Product product{.tile = tileFor(machine_, sums, extentOf(c.column)),
+  Product product{.tile = tileFor(machine_, sums, rows, extentOf(c.column)),
                   .batch = c.batch,
                   .row = c.row,
                   .column = c.column};
   if (usesDot)
     product.tile.left = element;
   if (!swapped && (!rows.isConstant() || estimate(rows) <= streamingRows))
-    product.tile.prefetches = prefetchStreams;
+    product.tile.prefetches = mostPrefetches;
+  product.tile.transient = transient_;
   ContractionStep &step = product.step;
   step = {.batches = extentOf(c.batch),
           .rows = rows,
@@ -151,6 +145,7 @@ void Planner::contract(int id) {
   step.depth = extentOf(c.depth) / perStep;
   step.left = static_cast<int32_t>(product.left->payload);
   step.leftStride = strideOf(offsetOf(product.left), c.depth).value_or(0) * perStep;
+  product.tile.denseLeft = isContiguous(product.left, c.depth);
   step.streamsLeft =
       readsWeights && product.left == left.access && isContiguous(left.access, c.depth);
 

@@ -47,6 +47,12 @@ bool isTrivial(Expr body) {
          (input->kind != Kind::Load || byteWidth(body->type) > byteWidth(input->type));
 }
 
+/// Unrolled loops can't be in a guard or a reduction, and can't transpose.
+bool suitsUnrolling(const Stage &root, Expr load, const Use &use) {
+  return !use.guarded && !use.reduced &&
+         (!root.rowMajor || root.axes.empty() || uses(load->sizes.back(), root.axes.back()));
+}
+
 /// Goes through the stages from last to first, so that all of a stage's readers have found their
 /// kernels by the time that it is decided.
 class Fuser {
@@ -140,7 +146,7 @@ private:
       for (const Size &size : where.second->sizes)
         weight += size.weight();
       if (use.depth > maxDepth || weight > maxIndexWeight ||
-          (stage.unrolls && (use.guarded || use.reduced)))
+          (stage.unrolls && !suitsUnrolling(stages_[where.first], where.second, use)))
         return false;
       oneRoot &= where.first == root;
       crossesIntoRun |= stage.constant && !stages_[where.first].constant;

@@ -15,10 +15,41 @@ Size denseOffset(const Shape &axes, DType type) {
 Planner::Planner(Program &program, const Machine &machine)
     : program_(program), pool_(program.pool), machine_(machine), elements_(program.stages.size()),
       widened_(program.stages.size()) {
+  double weightBytes = 0;
+  for (const Stage &stage : program.stages)
+    if (stage.live && stage.contraction)
+      weightBytes += estimate(program.stages[stage.contraction->right.stage].type.bytes());
+  transient_ = machine.transientPrefetch && weightBytes > static_cast<double>(sharedCacheBytes());
   for (const Stage &stage : program.stages) {
     addBuffer(stage.type.bytes(), stage.constant);
     if (stage.place)
       program.plan.buffers.back() = *stage.place;
+  }
+}
+
+void Planner::chooseWidened() {
+  auto widen = [&](int64_t id) {
+    const Stage &stage = program_.stages[id];
+    if (stage.body && !stage.place && widened(stage.type.dtype) != stage.type.dtype)
+      widened_[id] = true;
+  };
+  for (const Stage &stage : program_.stages) {
+    if (!stage.live)
+      continue;
+    // Widening a value as it is broadcast would take nearly as long as its products do.
+    if (const auto &c = stage.contraction) {
+      const Stage &left = program_.stages[c->left.stage];
+      if (!mayUseDot(*c, left.type.dtype))
+        widen(left.body->kind == Node::Kind::Load ? left.body->payload : c->left.stage);
+    } else if (stage.body) {
+      // A window would widen each value once for each tap.
+      for (const Expr window : findAll(stage.body, Node::Kind::Reduce))
+        for (const Expr load : findAll(window, Node::Kind::Load))
+          if (window->opcode == Opcode::Add &&
+              estimate(iterationsOf(load->variables)) >=
+                  2 * estimate(program_.stages[load->payload].elements()))
+            widen(load->payload);
+    }
   }
 }
 
@@ -82,6 +113,11 @@ Shape Planner::naturalOrder(const Stage &stage, Expr body) const {
 void Planner::store(int id) {
   const Stage &stage = program_.stages[id];
   const Expr body = stage.body ? address(stage.body) : nullptr;
+  if (stage.lastAxisInnermost && body->kind == Node::Kind::Access &&
+      isContiguous(body, stage.axes.back())) {
+    elements_[id] = body;
+    return;
+  }
   const Shape order = !body || stage.rowMajor ? stage.axes : naturalOrder(stage, body);
   const DType stored = widened_[id] ? DType::F32 : stage.type.dtype;
   const Expr destination = elements_[id] = pool_.access(stored, id, denseOffset(order, stored));

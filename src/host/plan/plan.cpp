@@ -4,6 +4,7 @@
 #include "host/plan/describe.h"
 #include "host/plan/fuse.h"
 #include "host/plan/schedule.h"
+#include "host/plan/trim.h"
 #include "host/plan/work.h"
 
 #include <llvm/ADT/STLExtras.h>
@@ -84,6 +85,7 @@ void keepPrepared(Plan &plan) {
 } // namespace
 
 Plan makePlan(Program &program, const Machine &machine) {
+  trimStages(program);
   fuseStages(program);
   std::vector<Work> work = Planner(program, machine).run();
   fuseEpilogues(program.pool, work);

@@ -124,7 +124,8 @@ void holdInvariants(Nest &nest) {
   const auto held = llvm::count_if(findAll(nest.value, Kind::Access), [&](Expr access) {
     return access->uses(nest.vector) && !access->uses(neighbour);
   });
-  if (held >= fewestHeld && estimate(extentOf(neighbour)) >= fewestHeld)
+  if (held >= fewestHeld && findAll(nest.value, Kind::Let).empty() &&
+      estimate(extentOf(neighbour)) >= fewestHeld)
     std::swap(neighbour, nest.loops.back());
 }
 

@@ -37,6 +37,8 @@ private:
   Expr address(Expr body);
   /// The axes of `stage` from outermost to innermost, as its main input has them.
   Shape naturalOrder(const Stage &stage, Expr body) const;
+  /// Marks the 16-bit stages that their readers will want as f32.
+  void chooseWidened();
   void store(int id);
   int addBuffer(const Size &bytes, bool constant);
   /// Stores `value` in a new buffer, with `axes` from outermost to innermost, and gives its access.
@@ -47,8 +49,7 @@ private:
   struct Operand;
   void contract(int id);
   Operand operandOf(const Contraction::Operand &operand);
-  /// Marks the 16-bit stages that a tile kernel will want as f32.
-  void chooseWidened();
+
   bool mayUseDot(const Contraction &c, DType element) const;
   bool shouldSwap(const Contraction &c, Expr left, Expr right, bool usesDot) const;
   Expr supplyLeft(const Product &product, const Contraction &c, const Operand &left);
@@ -70,6 +71,7 @@ private:
   std::vector<int> origins_;  ///< Of the stage in hand.
   std::vector<bool> constant_; ///< For each buffer.
   std::vector<Work> work_;
+  bool transient_ = false; ///< The weights would flush the last-level cache in every run.
 };
 
 /// Whether the tile kernel can walk `right` where it lies.
