@@ -4,6 +4,7 @@
 #include "runtime/plan.h"
 
 #include <chrono>
+#include <mutex>
 
 namespace tilewright {
 
@@ -12,6 +13,10 @@ struct Compilation {
   Context context;
   mlir::OwningOpRef<mlir::ModuleOp> stablehlo, ttnn;
   std::shared_ptr<const Plan> plan;
+  mutable std::mutex mutex; ///< For changes to `context`, once executables share it.
+
+  /// `exactTypes` is empty, or has a type for each weight that holds all its values.
+  std::shared_ptr<const Plan> makePlan(std::span<const DType> exactTypes) const;
 };
 
 /// Adds its own lifetime to `Statistics::seconds`.

@@ -23,16 +23,24 @@ Executable finish(std::shared_ptr<Compilation> compilation, const Options &optio
   runPipeline(*compilation->ttnn, options);
   compilation->context.check(mlir::verify(*compilation->ttnn));
 
-  const mlir::OwningOpRef<mlir::ModuleOp> forHost = compilation->ttnn->clone();
-  prepareForHost(*forHost);
-  host::Program program;
-  const host::Machine machine = host::Machine::host();
-  host::lowerToStages(*forHost, machine, program);
-  compilation->plan = std::make_shared<const Plan>(host::makePlan(program, machine));
+  compilation->plan = compilation->makePlan({});
   return Executable(std::move(compilation));
 }
 
 } // namespace
+
+std::shared_ptr<const Plan> Compilation::makePlan(std::span<const DType> exactTypes) const {
+  const std::scoped_lock lock(mutex);
+  const mlir::OwningOpRef<mlir::ModuleOp> forHost = ttnn.get().clone();
+  prepareForHost(*forHost);
+  const host::Machine machine = host::Machine::host();
+  host::Program program{.dotTakesPairs = machine.bf16Dot};
+  host::lowerToStages(*forHost, program);
+  for (host::Stage &stage : program.stages)
+    if (stage.place && stage.place->kind == Buffer::Kind::Weight && !exactTypes.empty())
+      stage.exactType = exactTypes[stage.place->index];
+  return std::make_shared<const Plan>(host::makePlan(program, machine));
+}
 
 CompileTimer::~CompileTimer() {
   seconds += std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();

@@ -2,6 +2,7 @@
 
 #include "api/compilation.h"
 #include "dialect/module.h"
+#include "runtime/exact_types.h"
 #include "runtime/runner.h"
 
 #include <map>
@@ -77,7 +78,10 @@ Executable Executable::freeze(std::span<const Tensor> weights) const {
   const CompileTimer timer;
   bindArguments("weight", weights, compilation_->plan->weights, 0);
   Executable frozen = *this;
-  frozen.runner_ = std::make_shared<Runner>(compilation_->plan, addressesOf(weights));
+  const std::vector<DType> types = exactTypesOf(weights);
+  const bool narrows = !std::ranges::equal(types, weights, {}, {}, &Tensor::dtype);
+  frozen.runner_ = std::make_shared<Runner>(
+      narrows ? compilation_->makePlan(types) : compilation_->plan, addressesOf(weights));
   return frozen;
 }
 

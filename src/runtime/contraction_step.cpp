@@ -7,8 +7,6 @@
 namespace tilewright {
 namespace {
 
-constexpr int64_t maxPieceDepth = 4096;
-
 /// A right operand that stays in the second-level cache loses nothing by being reread for short
 /// blocks of rows. A larger one is read once for each long block.
 constexpr int64_t shortBlockRows = 48;
@@ -18,7 +16,7 @@ constexpr int64_t longBlockRows = 256;
 constexpr int64_t tilesWorthStaging = 6;
 /// With fewer, it is read where it lies, in bands of so many rows and at most so many panels.
 /// Memory is far slower to give a panel's short lines from many rows than whole rows.
-constexpr int64_t bandDepth = 24;
+constexpr int64_t bandDepth = 16;
 constexpr int64_t bandPanels = 24;
 
 /// A block whose left operand outgrows the cache uses each part of that for so many panels.
@@ -49,6 +47,7 @@ BoundContraction::BoundContraction(const ContractionStep &step, std::span<const 
       leftStride_(step.leftStride.evaluate(sizes)), panelStride_(step.panelStride.evaluate(sizes)),
       columnStride_(step.columnStride.evaluate(sizes)), tapStride_(step.tapStride.evaluate(sizes)),
       depthStride_(step.depthStride.evaluate(sizes)),
+      directStride_(step.direct.rowStride.evaluate(sizes)),
       panelColumns_(int64_t{step.tileVectors} * step.lanes),
       panels_(divideUp(columns_, panelColumns_)) {
   if (batches_ * rows_ * columns_ == 0) {
@@ -70,14 +69,14 @@ int64_t BoundContraction::residentBytes() const {
 void BoundContraction::chooseBlocks() {
   const ContractionStep &step = *step_;
   const int64_t tiles = divideUp(rows_, step.tileRows);
-  const bool rightIsCached = columns_ * taps_ * depth_ * step.rightBytes <= coreCacheBytes() / 3;
+  rightIsCached_ = columns_ * taps_ * depth_ * step.rightBytes <= coreCacheBytes() / 3;
   const bool rereads = step.inPlace && (step.padded || columns_ <= panelColumns_);
-  rowBlocks_ = divideUp(rows_, (rightIsCached && rereads) || step.streamsLeft ? shortBlockRows
-                                                                              : longBlockRows);
+  rowBlocks_ = divideUp(rows_, (rightIsCached_ && rereads) || step.streamsLeft ? shortBlockRows
+                                                                               : longBlockRows);
   blockRows_ = divideUp(tiles, rowBlocks_) * step.tileRows;
   stages_ = !step.inPlace || (!step.padded && tiles >= tilesWorthStaging &&
                               depthStride_ != panelColumns_ * step.rightBytes);
-  if (!stages_ && depthStride_ > 2 * panelColumns_ * step.rightBytes && !rightIsCached)
+  if (!stages_ && depthStride_ > 2 * panelColumns_ * step.rightBytes && !rightIsCached_)
     groupPanels_ = piecePanels_ = std::min(bandPanels, divideUp(panels_, threads_));
   else if (taps_ == 1 && blockRows_ * depth_ * leftStride_ > coreCacheBytes() * 2 / 3)
     groupPanels_ = std::min(panelsSharingLeft, divideUp(panels_, threads_));
@@ -89,7 +88,7 @@ void BoundContraction::chooseBlocks() {
   // Each thread keeps to its own part of the larger operand.
   panelsOutermost_ = columns_ * taps_ > rows_;
   const int64_t wanted = threads_ * tasksPerThread, groups = divideUp(panels_, groupPanels_);
-  if (panelsOutermost_ || !rightIsCached)
+  if (panelsOutermost_ || !rightIsCached_)
     panelRuns_ = std::min(groupPanels_ > 1 ? roundUp(groups, threads_) : groups,
                           divideUp(wanted, batches_ * (panelsOutermost_ ? 1 : rowBlocks_)));
   panelRuns_ = std::min(panelRuns_, panels_);
@@ -167,8 +166,8 @@ Region BoundContraction::regionOf(const std::byte *right, const Piece &piece) co
   if (step_->padded)
     return {.start = start,
             .rowBytes = piece.taps.length() * piece.depth.length() * columns * step_->rightBytes};
-  if (columnStride_ == step_->rightBytes)
-    return {start, piece.depth.length(), columns * columnStride_, depthStride_};
+  if (const int64_t rows = step_->rowsPerStep; columnStride_ * rows == step_->rightBytes)
+    return {start, piece.depth.length() * rows, columns * columnStride_, depthStride_ / rows};
   return {start, columns, piece.depth.length() * depthStride_, columnStride_};
 }
 
@@ -187,11 +186,15 @@ std::span<const std::byte> BoundContraction::firstWeights(const Frame &frame) co
 void BoundContraction::runTask(const Frame &frame, int64_t task) const {
   if (tasks_ == 1)
     return runStrip(frame, {0, step_->rowsOutermost ? rows_ : batches_ * rows_});
+  const Block block = blockOf(task);
   const bool isLast = task + 1 == Team::firstTask(tasks_, frame.worker + 1, threads_);
-  runBlock(frame, blockOf(task),
-           isLast || task + 1 == tasks_ ? Region::of(frame.upcoming)
-                                        : startOf(frame, blockOf(task + 1)),
-           false);
+  const bool isWarm = frame.continues && rightIsCached_ && panelRuns_ == 1 &&
+                      block.rows.begin > 0 && block.rows.end < rows_ && !isLast;
+  runBlock(frame, block,
+           isWarm                         ? Region()
+           : isLast || task + 1 == tasks_ ? Region::of(frame.upcoming)
+                                          : startOf(frame, blockOf(task + 1)),
+           isWarm);
 }
 
 void BoundContraction::runStrip(const Frame &frame, Interval positions) const {
@@ -216,7 +219,7 @@ void BoundContraction::runStrip(const Frame &frame, Interval positions) const {
     forEachBox(std::array{batches_, rows_}, positions, box.data(), runBox);
 }
 
-void BoundContraction::runBlock(const Frame &frame, const Block &block, const Region &after,
+void BoundContraction::runBlock(const Frame &frame, const Block &block, Region after,
                                 bool isWarm) const {
   const ContractionStep &step = *step_;
   auto *offsets = reinterpret_cast<int64_t *>(frame.scratch + sumsBytes_ + stagedBytes_);
@@ -228,14 +231,22 @@ void BoundContraction::runBlock(const Frame &frame, const Block &block, const Re
   const int64_t tiles = divideUp(block.rows.length(), step.tileRows);
   TileArguments tile{.rowStride = taps_ * int64_t{sizeof(int64_t)},
                      .leftStride = leftStride_,
-                     .zeros = zeros.data(),
-                     .sumsStride = panelColumns_ * step.sumBytes};
+                     .zeros = zeros.data()};
+  if (isWarm && !after.start) {
+    // The middle tap is the least likely to lie in the padding.
+    const int64_t first = offsets[taps_ / 2],
+                  last = offsets[(block.rows.length() - 1) * taps_ + taps_ / 2];
+    const int64_t lead = offsets[taps_ - 1] > first ? offsets[taps_ - 1] - first : 0;
+    if (first >= 0 && last > first)
+      after = {.start = left + last + lead + depth_ * leftStride_,
+               .rowBytes = std::min(last - first + depth_ * leftStride_, chunkBytes)};
+  }
   Prefetcher prefetcher;
   if (isWarm)
     prefetcher = {after,
                   block.panels.length() * tiles * divideUp(taps_, pieceTaps_) *
                       divideUp(depth_, pieceDepth_),
-                  pieceTaps_, pieceDepth_, step.prefetches};
+                  pieceTaps_, pieceDepth_, step.prefetch};
   for (Piece piece = firstPiece(block.panels); piece.panels.length() > 0;) {
     const Piece next = nextPiece(piece, block.panels);
     tile.left = left + piece.depth.begin * leftStride_;
@@ -244,7 +255,7 @@ void BoundContraction::runBlock(const Frame &frame, const Block &block, const Re
     tile.accumulate = piece.taps.begin + piece.depth.begin;
     if (!isWarm)
       prefetcher = {next.panels.length() > 0 ? regionOf(right, next) : after,
-                    piece.panels.length() * tiles, tile.taps, tile.depth, step.prefetches};
+                    piece.panels.length() * tiles, tile.taps, tile.depth, step.prefetch};
     for (int64_t panel = piece.panels.begin; panel < piece.panels.end; ++panel) {
       tile.rows = offsets + piece.taps.begin;
       tile.right = regionOf(right, piece).start + (panel - piece.panels.begin) * panelStride_;
@@ -275,35 +286,49 @@ void BoundContraction::runPanel(const Frame &frame, const Block &block, const Pi
     step.staging.kernel(frame, ranges.data(), staged - piece.depth.begin * tile.rightStride);
   }
 
-  std::byte *sums = frame.scratch + (panel - piece.group.begin) * blockRows_ * tile.sumsStride;
-  const bool isLast = piece.taps.end == taps_ && piece.depth.end == depth_;
-  const bool keepsSums = !isLast || tile.accumulate != 0;
-
+  const bool isDirect = step.direct.buffer >= 0 && columns.length() % step.lanes == 0;
+  tile.sumsStride = isDirect ? directStride_ : panelColumns_ * step.sumBytes;
+  std::byte *sums =
+      isDirect ? static_cast<std::byte *>(frame.addresses[step.direct.buffer]) +
+                     step.direct.offset.evaluate(frame.sizes, {&block.batch, 1}) +
+                     block.rows.begin * directStride_ + columns.begin * step.sumBytes
+               : frame.scratch + (panel - piece.group.begin) * blockRows_ * tile.sumsStride;
+  const bool finishes = !isDirect && piece.taps.end == taps_ && piece.depth.end == depth_;
+  const bool keepsSums = !finishes || tile.accumulate != 0;
   int64_t finished = block.rows.begin;
   const auto &kernels = step.tiles[divideUp(columns.length(), step.lanes) - 1];
   const int64_t tiles = divideUp(block.rows.length(), step.tileRows);
-  const int64_t shortRows = block.rows.length() / tiles, longTiles = block.rows.length() % tiles;
-  for (int64_t index = 0, row = block.rows.begin; index < tiles; ++index) {
-    const int64_t rows = shortRows + (index < longTiles ? 1 : 0);
+  const bool fuses =
+      step.fused.function && !keepsSums && &kernels == &step.tiles[step.tileVectors - 1];
+  for (int64_t remaining = tiles, row = block.rows.begin; remaining > 0; --remaining) {
+    // The last two share what is left, so that neither is very short.
+    const int64_t rest = block.rows.end - row, rows = remaining > 2    ? step.tileRows
+                                                      : remaining == 2 ? (rest + 1) / 2
+                                                                       : rest;
     tile.sums = sums + (row - (keepsSums ? block.rows.begin : finished)) * tile.sumsStride;
     if (step.streamsLeft && panel == block.panels.begin) {
       const int64_t rowBytes = depth_ * leftStride_;
       const Region nextRows{tile.left + tile.rows[0] + rows * rowBytes, rows,
                             tile.depth * leftStride_, rowBytes};
-      tile.prefetch = Prefetcher(nextRows, 1, 1, tile.depth, step.prefetches).next();
+      tile.prefetch = Prefetcher(nextRows, 1, 1, tile.depth, step.prefetch).next();
     } else {
       tile.prefetch = prefetcher.next();
     }
-    kernels[rows - 1](&tile);
-    tile.rows += rows * taps_;
-    std::byte *end = tile.sums + rows * tile.sumsStride;
-    row += rows;
-    if (isLast && (!step.epilogueTakesBlocks || row == block.rows.end)) {
-      const std::array ranges{block.batch, block.batch + 1, std::exchange(finished, row),
-                              row,         columns.begin,   columns.end};
-      step.epilogue(frame, ranges.data(),
-                    end - row * tile.sumsStride - columns.begin * step.sumBytes);
+    const std::array ranges{block.batch, block.batch + 1, finished,
+                            row + rows,  columns.begin,   columns.end};
+    const bool isFused = fuses && rows == step.tileRows;
+    if (isFused)
+      step.fused(frame, ranges.data(), &tile);
+    else
+      kernels[rows - 1](&tile);
+    if (finishes && (!step.epilogueTakesBlocks || remaining == 1)) {
+      if (!isFused)
+        step.epilogue(frame, ranges.data(),
+                      tile.sums - row * tile.sumsStride - columns.begin * step.sumBytes);
+      finished = row + rows;
     }
+    tile.rows += rows * taps_;
+    row += rows;
   }
 }
 

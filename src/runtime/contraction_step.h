@@ -11,6 +11,8 @@ namespace tilewright {
 /// The bytes of the right operand that every tile of a block goes over before the next are read.
 /// Larger, and they leave the cache between tiles; smaller, and the sums are spilled too often.
 inline constexpr int64_t chunkBytes = 128 << 10;
+/// The most steps of one call of the tile kernel, for each tap.
+inline constexpr int64_t maxPieceDepth = 4096;
 
 /// `sums[batch, row, column] = sum over tap and depth of left * right`, then an epilogue. Matrix
 /// products have one tap, and convolutions one for each position in the window.
@@ -32,7 +34,8 @@ struct ContractionStep {
   int32_t right;
   Size rightOffset; ///< In terms of variable 0, the batch.
   Size panelStride, columnStride, tapStride, depthStride;
-  int rightBytes; ///< Of one column in one step.
+  int rightBytes;      ///< Of one column in one step.
+  int rowsPerStep = 1; ///< 2 if its pairs are not packed yet.
   /// The tile kernel can read it where it lies. Unless it is `padded`, only in whole vectors.
   bool inPlace;
   bool padded = false;
@@ -46,7 +49,8 @@ struct ContractionStep {
     int bytes = 0;     ///< As `rightBytes`.
   } staging;
 
-  int lanes, tileRows, tileVectors, sumBytes, prefetches;
+  int lanes, tileRows, tileVectors, sumBytes;
+  PrefetchPattern prefetch;
   /// By vectors and rows, from 1.
   std::array<std::array<TileFunction, maxTileRows>, maxTileVectors> tiles{};
 
@@ -54,6 +58,15 @@ struct ContractionStep {
   KernelCall epilogue;
   /// Its vectors run along the rows, so it takes a whole block of them and not a tile.
   bool epilogueTakesBlocks = false;
+  /// The largest tile and its epilogue in one, or null. It takes `TileArguments` as scratch memory.
+  KernelCall fused;
+  /// If the epilogue only copies the sums to rows of a buffer, the tile kernel can store them
+  /// there.
+  struct Direct {
+    int32_t buffer = -1;
+    Size offset; ///< In terms of variable 0, the batch.
+    Size rowStride;
+  } direct;
 };
 
 /// A `ContractionStep` blocked for known sizes and threads. A task is a block of rows times a run
@@ -94,16 +107,19 @@ private:
   Region regionOf(const std::byte *right, const Piece &piece) const;
   Region startOf(const Frame &frame, const Block &block) const;
   /// Prefetches `after` in its last piece, or all along if the right operand `isWarm` in cache.
-  void runBlock(const Frame &frame, const Block &block, const Region &after, bool isWarm) const;
+  /// Then a null `after` stands for the left operand of the next rows.
+  void runBlock(const Frame &frame, const Block &block, Region after, bool isWarm) const;
   void runPanel(const Frame &frame, const Block &block, const Piece &piece, int64_t panel,
                 TileArguments &tile, Prefetcher &prefetcher) const;
 
   const ContractionStep *step_;
   int64_t threads_, batches_, rows_, columns_, taps_, depth_;
-  int64_t leftStride_, panelStride_, columnStride_, tapStride_, depthStride_;
+  int64_t leftStride_, panelStride_, columnStride_, tapStride_, depthStride_, directStride_;
+
   int64_t panelColumns_, panels_;
 
   int64_t tasks_ = 1, panelRuns_ = 1, rowBlocks_ = 1, blockRows_ = 0;
+  bool rightIsCached_ = false;
   bool panelsOutermost_ = false; ///< In the order of tasks.
   int64_t groupPanels_ = 1, piecePanels_ = 1, pieceTaps_ = 1, pieceDepth_ = 1;
   bool stages_ = false; ///< Every panel, and not only a last one that ends within a vector.

@@ -59,7 +59,7 @@ struct Description {
 
 struct Step {
   std::variant<LoopStep, ContractionStep, CheckStep> work;
-  std::vector<int32_t> buffers; ///< All that it reads or writes.
+  std::vector<int32_t> buffers; ///< All that it reads or writes. A loop's result is the first.
   Strips strips;
   Description description;
 };

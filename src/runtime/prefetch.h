@@ -23,11 +23,11 @@ struct Region {
 class Prefetcher {
 public:
   Prefetcher() = default;
-  /// Each call has `taps` taps of `depth` steps, and each step has `prefetches`.
-  Prefetcher(Region region, int64_t calls, int64_t taps, int64_t depth, int64_t prefetches) {
+  /// Each call has `taps` taps of `depth` steps.
+  Prefetcher(Region region, int64_t calls, int64_t taps, int64_t depth, PrefetchPattern pattern) {
     for (int64_t *count : {&calls, &taps, &depth})
       *count = std::max<int64_t>(*count, 1);
-    const int64_t streams = prefetchStreams();
+    const int64_t streams = pattern.streams, prefetches = pattern.lines;
     if (region.rows == 1 || region.rowStride == region.rowBytes) {
       region.rowStride = region.rowBytes = divideUp(region.rows * region.rowBytes, streams);
       region.rows = streams;

@@ -7,17 +7,15 @@ namespace tilewright {
 
 inline constexpr int maxTileRows = 8;
 inline constexpr int maxTileVectors = 4;
-/// A kernel that waits on memory prefetches so many lines in every step, and the others one.
+/// A kernel that waits on memory prefetches so many lines in every step, and the others one. It is
+/// also the most streams that they follow.
 inline constexpr int mostPrefetches = 4;
 
-/// Zen's memory system is fastest on one stream from each core, by a quarter, and Intel's on four.
-inline int prefetchStreams() {
-#ifdef __x86_64__
-  return __builtin_cpu_is("amd") != 0 ? 1 : mostPrefetches;
-#else
-  return mostPrefetches;
-#endif
-}
+struct PrefetchPattern {
+  int lines = 1;                ///< In each step: 1 or `mostPrefetches`.
+  int streams = mostPrefetches; ///< Or 1.
+  bool transient = false;       ///< The lines are not to displace others from the last-level cache.
+};
 
 /// Where a tile kernel prefetches. Strides are in bytes.
 struct PrefetchCursor {

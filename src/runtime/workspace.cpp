@@ -4,6 +4,7 @@
 #include "runtime/chain.h"
 #include "runtime/recorder.h"
 #include "runtime/thread_pool.h"
+#include "runtime/wave.h"
 #include "tilewright/error.h"
 
 #include <utility>
@@ -78,20 +79,38 @@ std::vector<std::vector<int32_t>> Workspace::bindPhases(std::span<const int64_t>
   for (const Step &step : steps_)
     uses.push_back(step.buffers);
 
+  auto take = [&](const std::vector<size_t> &positions, std::vector<int32_t> &used) {
+    std::vector<Link> members;
+    for (const size_t position : positions) {
+      members.push_back(std::move(links[position]));
+      std::ranges::copy(std::exchange(uses[position], {}), std::back_inserter(used));
+    }
+    return members;
+  };
   for (Chain &chain : findChains(plan_.buffers, links, sizes, threads)) {
     const size_t last = chain.members.back().position;
-    std::vector<Link> members;
+    std::vector<size_t> positions(chain.members.size());
+    std::ranges::transform(chain.members, positions.begin(), &Chain::Member::position);
     std::vector<int32_t> used;
-    for (const Chain::Member &member : chain.members) {
-      members.push_back(std::move(links[member.position]));
-      std::ranges::copy(std::exchange(uses[member.position], {}), std::back_inserter(used));
-    }
+    std::vector<Link> members = take(positions, used);
     for (const Link &member : std::span(members).first(members.size() - 1))
       std::erase(used, member.step->strips.result);
     uses[last] = std::move(used);
     links[last] = {nullptr, std::make_unique<BoundChain>(std::move(chain), std::move(members),
                                                          plan_.buffers.size())};
   }
+
+  // A wave of the preparation could read what an earlier step of it has yet to write.
+  const auto waves = &steps_ == &plan_.steps ? findWaves(plan_.buffers, links, sizes)
+                                             : std::vector<std::vector<size_t>>();
+  std::vector<Link> first;
+  std::vector<std::vector<int32_t>> firstUses(waves.size());
+  for (const std::vector<size_t> &wave : waves) {
+    std::vector<Link> members = take(wave, firstUses[first.size()]);
+    first.push_back({nullptr, std::make_unique<BoundWave>(std::move(members))});
+  }
+  links.insert(links.begin(), std::move_iterator(first.begin()), std::move_iterator(first.end()));
+  uses.insert(uses.begin(), firstUses.begin(), firstUses.end());
 
   phases_.clear();
   const BoundStep *next = nullptr;

@@ -21,10 +21,10 @@ public:
   std::vector<void *> addresses;
 
 private:
-  /// What runs between two meetings of the workers: a step, or a chain of them.
+  /// What runs between two meetings of the workers: a step, or a chain or wave of them.
   struct Phase {
     std::unique_ptr<BoundStep> bound;
-    const Step *step; ///< Null for a chain.
+    const Step *step; ///< Null if it has several.
     const BoundStep *nextContraction = nullptr;
   };
   struct alignas(cacheLine) Worker {

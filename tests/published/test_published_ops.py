@@ -13,7 +13,7 @@ import pytest
 import tilewright as tw
 import torch
 from checks import assert_close, program, tensor_type, to_numpy, to_torch
-from torch.nn import functional
+from op_cases import Case
 
 CASES = Path(os.environ["TILEWRIGHT_OP_CASES"])
 GIANT = 50_000_000
@@ -33,69 +33,32 @@ def rows(name):
     ]
 
 
-def check(row, dtype, body, reference, ttnn_op):
+@each_float
+@pytest.mark.parametrize("row", rows("core_ops.jsonl") + rows("convolutions.jsonl"))
+def test_op(row, dtype):
     """The reference is computed in f32 from the same operands, and then rounded."""
+    case = Case(row)
     torch.manual_seed(row["row"])
-    inputs = [torch.randn(shape).to(getattr(torch, dtype)) for shape in row["inputs"]]
-    expected = reference(*(x.float() for x in inputs)).to(inputs[0].dtype)
+    inputs = [torch.randn(shape).to(getattr(torch, dtype)) for shape in case.shapes]
+    first, *others = (x.float() for x in inputs)
+    expected = case.compute(first, *map(case.in_torch_order, others)).to(inputs[0].dtype)
     types = [tensor_type(x.shape, dtype) for x in (*inputs, expected)]
+    body = f"%r = {case.stablehlo(['%a', '%b'][: len(inputs)])} : $types"
     executable = tw.compile(program(body, types[:-1], types[-1]), target="n150")
+
+    if case.op == "convolution":
+        ttnn_op = "ttnn.conv_transpose2d" if case.is_transposed else "ttnn.conv2d"
+    else:  # The tables use the Python library's name for division, and the IR has its own.
+        ttnn_op = {"ttnn.div": "ttnn.divide"}.get(row["ttnn"], row["ttnn"])
     assert executable.op_counts().get(ttnn_op) == 1
+
     actual = to_torch(executable(*map(to_numpy, inputs))[0])
-    if ttnn_op in ("ttnn.multiply", "ttnn.divide"):
-        assert actual.equal(expected) or actual.allclose(expected, 0, 0, equal_nan=True)
-    elif ttnn_op == "ttnn.exp":
+    if case.op == "exponential":
         assert actual.allclose(expected, rtol=2 * torch.finfo(actual.dtype).eps, atol=0)
+    elif case.is_elementwise:
+        assert actual.equal(expected) or actual.allclose(expected, 0, 0, equal_nan=True)
     else:
         assert_close(actual, expected)
-
-
-@each_float
-@pytest.mark.parametrize("row", rows("core_ops.jsonl"))
-def test_core_op(row, dtype):
-    operands, reference = {
-        "stablehlo.multiply": ("%a, %b", torch.mul),
-        "stablehlo.divide": ("%a, %b", torch.div),
-        "stablehlo.exponential": ("%a", torch.exp),
-        "stablehlo.dot_general": ("%a, %b", torch.matmul),
-    }[row["op"]]
-    for clause in ("batching_dims", "contracting_dims"):
-        if row.get(clause):
-            operands += f", {clause} = {row[clause][0]} x {row[clause][1]}"
-    # The tables use the Python library's name for division, and the IR has its own.
-    ttnn_op = {"ttnn.div": "ttnn.divide"}.get(row["ttnn"], row["ttnn"])
-    check(row, dtype, f"%r = {row['op']} {operands} : $types", reference, ttnn_op)
-
-
-@each_float
-@pytest.mark.parametrize("row", rows("convolutions.jsonl"))
-def test_convolution(row, dtype):
-    spatial = ", ".join(map(str, range(len(row["stride"]))))
-    transposed = "lhs_dilate" in row
-
-    def reference(x, kernel):
-        if transposed:
-            rows, columns = row["lhs_dilate"]
-            height, width = x.shape[2:]
-            holes = x.new_zeros(*x.shape[:2], (height - 1) * rows + 1, (width - 1) * columns + 1)
-            holes[:, :, ::rows, ::columns] = x
-            x, kernel = holes, kernel.permute(2, 3, 0, 1)
-        x = functional.pad(x, [edge for pair in reversed(row["pad"]) for edge in pair])
-        convolve = functional.conv1d if x.ndim == 3 else functional.conv2d
-        return convolve(
-            x, kernel, None, row["stride"], 0, row["rhs_dilate"], row["feature_group_count"]
-        )
-
-    kernel = f"{spatial}, o, i" if transposed else f"o, i, {spatial}"
-    window = ", ".join(
-        f"{k} = {row[k]}" for k in ("stride", "pad", "lhs_dilate", "rhs_dilate") if k in row
-    )
-    groups = ", ".join(f"{k} = {row[k]}" for k in ("feature_group_count", "batch_group_count"))
-    body = (
-        f"%r = stablehlo.convolution(%a, %b) dim_numbers = [b, f, {spatial}]x[{kernel}]->"
-        f"[b, f, {spatial}], window = {{{window}}} {{{groups}}} : $types"
-    )
-    check(row, dtype, body, reference, "ttnn.conv_transpose2d" if transposed else "ttnn.conv2d")
 
 
 def result_layout(body, shape, target):

@@ -219,3 +219,12 @@ def test_winograd_stays_within_f32_error(shape, padding, each_isa):
     frozen = compiled(layer, freeze=True)(x)
     exact = layer.double()(x.double())
     assert (frozen - exact).abs().max() < 1e-5 * exact.abs().max()
+
+
+def test_gelu_errs_no_more_than_eager(each_isa):
+    x = torch.cat([torch.linspace(-9, 9, 200_000), torch.logspace(-30, 30, 1000)])
+    exact = F.gelu(x.double())
+    ours, eager = (
+        ((f(x) - exact) / x).abs().max() for f in (compiled(lambda x: F.gelu(x)), F.gelu)
+    )
+    assert ours <= eager

@@ -1,5 +1,6 @@
 """The `tilewright` command."""
 
+import json
 import subprocess
 from pathlib import Path
 
@@ -52,6 +53,13 @@ def test_npy_round_trip(dtype, shape, tmp_path):
 
 def test_bench():
     assert " ms median" in tilewright("bench", MLP, "--seconds", "0.01")
+
+
+def test_bench_with_a_profile(tmp_path):
+    text = tilewright("bench", MLP, "--seconds", "0.01", "--profile", "--trace", tmp_path / "t")
+    assert "1x16x200x768" in text
+    assert f"ttnn.tanh at {MLP}:" in text
+    assert any(event["ph"] == "X" for event in json.loads((tmp_path / "t").read_text()))
 
 
 def test_bad_input_exits_with_1(tmp_path):

@@ -154,6 +154,8 @@ def test_reduce_window():
         ("mk,kn->mn", {"m": 7, "k": 33, "n": 48}),
         ("mk,nk->mn", {"m": 7, "k": 4200, "n": 200}),
         ("mk,nk->mn", {"m": 70, "k": 18, "n": 17}),
+        ("mk,nk->mn", {"m": 90, "k": 1300, "n": 333}),
+        ("mk,kn->mn", {"m": 5, "k": 700, "n": 2001}),
         ("km,kn->mn", {"m": 9, "k": 20, "n": 300}),
         ("bmk,bnk->bmn", {"b": 3, "m": 20, "k": 64, "n": 20}),
         ("kbmj,jnbk->bmn", {"b": 2, "m": 5, "k": 3, "j": 6, "n": 70}),
@@ -225,3 +227,25 @@ def test_a_very_long_chain_compiles():
     body = f"%0 = stablehlo.negate %a : tensor<4xi32>\n{steps}%r = stablehlo.abs %5000 : $types"
     x = np.arange(4, dtype=np.int32)
     assert_computes(body, [x], x * 4999)
+
+
+def test_an_output_is_not_reused_while_any_view_of_it_lives():
+    x = whole(300, 300)
+    executable = tw.compile(program("%r = stablehlo.negate %a : $types", [type_of(x)], type_of(x)))
+    row = executable(x)[0][7]
+    for _ in range(3):
+        executable(x + 1)
+    del executable
+    np.testing.assert_array_equal(row, -x[7])
+
+
+def test_freeze_takes_a_snapshot():
+    x, weight = whole(3, 40), whole(40, 20)
+    body = "%r = stablehlo.dot_general %a, %b, contracting_dims = [1] x [0] : $types"
+    text = program(body, [type_of(x), type_of(weight)], type_of(x @ weight))
+    executable = tw.compile(text.replace(") ->", " {tilewright.frozen}) ->", 1))
+    with pytest.raises(tw.Error, match="has not been given them"):
+        executable(x)
+    frozen, expected = executable.freeze(weight), x @ weight
+    weight += 1
+    np.testing.assert_array_equal(frozen(x)[0], expected)

@@ -43,6 +43,25 @@ TEST(Team, RunsEachTaskOnceAsItGrowsAndShrinks) {
   setThreadCount(before);
 }
 
+TEST(Team, FinishesEachLoopBeforeTheNext) {
+  const int before = threadCount();
+  std::vector<int64_t> ends;
+  for (int64_t loop = 0, total = 0; loop < 300; ++loop)
+    ends.push_back(total += loop * 7 % 9);
+  for (const int threads : {2, 3, 7}) {
+    setThreadCount(threads);
+    std::atomic<int64_t> done = 0, faults = 0;
+    Team().forEachOf(ends, [&](size_t loop, int64_t, int worker) {
+      const int64_t start = ends[loop - 1], earlier = done++;
+      const bool isLone = ends[loop] - start == 1;
+      faults += earlier < start || earlier >= ends[loop] || (isLone && worker != 0) ? 1 : 0;
+    });
+    EXPECT_EQ(done, ends.back());
+    EXPECT_EQ(faults, 0);
+  }
+  setThreadCount(before);
+}
+
 TEST(Team, ServesSeveralCallersAtOnce) {
   std::atomic<int> failures = 0;
   std::vector<std::jthread> callers(4);

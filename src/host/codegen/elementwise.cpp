@@ -31,6 +31,7 @@ Lanes atMost(const Lanes &x, double limit) { return select(x > limit, x.like(lim
 /// `e^x` as `fraction * 2^exponent`.
 struct Power {
   Lanes fraction, exponent;
+  Lanes realExponent;
 };
 
 Power splitExponential(const Lanes &x) {
@@ -42,15 +43,15 @@ Power splitExponential(const Lanes &x) {
   const Lanes tail =
       polynomial(r, {0.00138146256, 0.00836873706, 0.041668389, 0.166665211, 0.49999994});
   return {multiplyAdd(tail, r * r, r) + 1,
-          bitcast(shifted, DType::I32) - bitcast(rounder, DType::I32)};
+          bitcast(shifted, DType::I32) - bitcast(rounder, DType::I32), n};
 }
 
 Lanes powerOfTwo(const Lanes &exponent) { return bitcast((exponent + 127) << 23, DType::F32); }
 
 /// For `|x|` below 87, where neither the result nor a step overflows.
 Lanes smallExp(const Lanes &x) {
-  const auto [fraction, exponent] = splitExponential(x);
-  return fraction * powerOfTwo(exponent);
+  const Power power = splitExponential(x);
+  return power.fraction * powerOfTwo(power.exponent);
 }
 
 Lanes exp(const Lanes &x) {
@@ -58,7 +59,10 @@ Lanes exp(const Lanes &x) {
     return libm("exp", {x});
   // What vanishes is computed from 0, since underflow is slow and a masked softmax has a lot of it.
   const Lanes vanishes = x < -104;
-  const auto [fraction, exponent] = splitExponential(select(vanishes, x.like(0), atMost(x, 89)));
+  const auto [fraction, exponent, realExponent] =
+      splitExponential(select(vanishes, x.like(0), atMost(x, 89)));
+  if (const auto scaled = scaledByInstruction(fraction, realExponent))
+    return select(vanishes, x.like(0), *scaled);
   const Lanes half = shiftRightArithmetic(exponent, 1); // Two steps reach the subnormals.
   return select(vanishes, x.like(0), fraction * powerOfTwo(half) * powerOfTwo(exponent - half));
 }
@@ -112,6 +116,21 @@ Lanes erf(const Lanes &x) {
       select(t < 0.93, multiplyAdd(near, t, t), x.like(1) - smallExp(multiplyAdd(far, t, -t))), x);
 }
 
+/// Its error is small beside 1, but not beside a result near 0.
+Lanes erfBesideOne(const Lanes &x) {
+  const Lanes t = atMost(abs(x), 4);
+  // log2(erfc(t)) / t for t <= 4, weighted by t erfc(t).
+  const Lanes slope = polynomial(t, {-3.15111708e-05, 0.000343119484, -0.00119348146, -0.0012015815,
+                                     0.0285787784, -0.148608384, -0.91839403, -1.62790986});
+  const Lanes rounder = x.like(0x1.8p23 + 127), biased = multiplyAdd(slope, t, rounder);
+  // 2^f for |f| <= 1/2.
+  const Lanes fraction = polynomial(
+      multiplyAdd(slope, t, rounder - biased),
+      {0.000153533807, 0.00133988812, 0.00961843735, 0.0555033246, 0.240226479, 0.693147203, 1});
+  return withSignOf(
+      multiplyAdd(-fraction, bitcast(bitcast(biased, DType::I32) << 23, DType::F32), x.like(1)), x);
+}
+
 Lanes power(const Lanes &x, const Lanes &y) {
   if (isFloat(x.type))
     return libm("pow", {x, y});
@@ -145,7 +164,9 @@ Lanes emitElementwise(Opcode opcode, llvm::ArrayRef<Lanes> operands, DType to, R
   for (auto [slot, operand] : llvm::zip(wide, operands))
     slot = {operand.ir, operand.value,
             opcode == Opcode::Bitcast ? operand.type : widened(operand.type)};
-  Lanes result = emitRow(opcode, wide[0], wide[1], wide[2], to);
+  Lanes result = opcode == Opcode::Erf && rounding == Rounding::Optional
+                     ? erfBesideOne(wide[0])
+                     : emitRow(opcode, wide[0], wide[1], wide[2], to);
   result.type = to;
   // A product and a sum fuse only if both allow it. Every sum does.
   if (auto *instruction = llvm::dyn_cast<llvm::BinaryOperator>(result.value);

@@ -1,5 +1,6 @@
 #include "host/codegen/function.h"
 
+#include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
 
 namespace tilewright::host {
@@ -73,11 +74,13 @@ Values FunctionWriter::loop(const Lanes &begin, const Lanes &end, int64_t step,
 }
 
 Values FunctionWriter::branch(const Lanes &condition, llvm::function_ref<Values()> taken,
-                              llvm::function_ref<Values()> otherwise) {
+                              llvm::function_ref<Values()> otherwise, bool isLikely) {
   if (const auto *known = llvm::dyn_cast<llvm::ConstantInt>(condition.value))
     return known->isOne() ? taken() : otherwise();
   llvm::BasicBlock *first = newBlock(), *second = newBlock(), *join = newBlock();
-  ir.CreateCondBr(condition.value, first, second);
+  ir.CreateCondBr(condition.value, first, second,
+                  isLikely ? llvm::MDBuilder(ir.getContext()).createLikelyBranchWeights()
+                           : nullptr);
   auto write = [&](llvm::BasicBlock *&block, llvm::function_ref<Values()> side) {
     ir.SetInsertPoint(block);
     Values values = side();

@@ -31,7 +31,7 @@ public:
               llvm::function_ref<Values(const Lanes &, const Values &)> body);
   /// `condition ? taken() : otherwise()`
   Values branch(const Lanes &condition, llvm::function_ref<Values()> taken,
-                llvm::function_ref<Values()> otherwise);
+                llvm::function_ref<Values()> otherwise, bool isLikely = false);
 
   llvm::IRBuilder<> ir;
 

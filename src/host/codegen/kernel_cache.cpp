@@ -76,10 +76,7 @@ void KernelBatch::request(const Nest &nest, const std::string &name, LoopFunctio
 }
 
 void KernelBatch::request(const Tile &tile, TileFunction &function) {
-  const std::string name =
-      message("tile_", tile.left, '_', tile.right, tile.pairs ? "_pairs_" : "_", tile.rows, 'x',
-              tile.vectors, tile.prefetches > 1 ? "_streaming" : "",
-              tile.transient ? "_transient" : "", tile.denseLeft ? "" : "_strided");
+  const std::string name = signatureOf(tile);
   requests_.try_emplace(name, Request{name, tile}).first->second.functions.emplace_back(&function);
 }
 

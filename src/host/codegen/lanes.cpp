@@ -1,5 +1,6 @@
 #include "host/codegen/lanes.h"
 
+#include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/IntrinsicsX86.h>
 #include <llvm/IR/Module.h>
 
@@ -68,6 +69,16 @@ std::pair<Lanes, Lanes> splitBound(const Lanes &a, const Lanes &b) {
     return constant && !constant->isNaN() && !constant->getValueAPF().isNegZero();
   };
   return isBound(b) ? std::pair(a, b) : std::pair(b, isBound(a) ? a : Lanes());
+}
+
+/// Joins what `part` gives for each AVX-512 register's worth of the lanes of `x`.
+llvm::Value *inRegisters(const Lanes &x,
+                         llvm::function_ref<llvm::Value *(llvm::ArrayRef<int>)> part) {
+  constexpr unsigned lanes = 16;
+  llvm::SmallVector<llvm::Value *> parts;
+  for (unsigned first = 0; first < x.count(); first += lanes)
+    parts.push_back(part(llvm::createSequentialMask(first, lanes, 0)));
+  return parts.size() == 1 ? parts.front() : llvm::concatenateVectors(*x.ir, parts);
 }
 
 bool isPositiveZero(const Lanes &bound) {
@@ -139,12 +150,27 @@ Lanes rounded(const Lanes &x) {
       bitcast(select(isNan, bits.like(0x7fc00000), nearest) & 0xffff0000, DType::F32).value);
 }
 
+std::optional<Lanes> scaledByInstruction(const Lanes &x, const Lanes &exponent) {
+  llvm::IRBuilder<> &ir = *x.ir;
+  if (x.count() == 0 || !ir.GetInsertBlock()->getModule()->getModuleFlag(avx512Flag))
+    return std::nullopt;
+  llvm::Value *allLanes = ir.getInt16(0xffff), *currentRounding = ir.getInt32(4);
+  return x.with(inRegisters(x, [&](llvm::ArrayRef<int> lanes) {
+    llvm::Value *part = ir.CreateShuffleVector(x.value, lanes);
+    return ir.CreateIntrinsic(
+        llvm::Intrinsic::x86_avx512_mask_scalef_ps_512,
+        {part, ir.CreateShuffleVector(exponent.value, lanes), part, allLanes, currentRounding});
+  }));
+}
+
 Lanes roundedByInstruction(const Lanes &x) {
   llvm::IRBuilder<> &ir = *x.ir;
-  llvm::Value *narrow =
-      ir.CreateIntrinsic(llvm::Intrinsic::x86_avx512bf16_cvtneps2bf16_512, {x.value});
-  llvm::Value *halves = ir.CreateBitCast(narrow, memoryType(ir, DType::BF16, x.count()));
-  return fromMemory(ir, halves, DType::BF16);
+  llvm::Value *narrow = inRegisters(x, [&](llvm::ArrayRef<int> lanes) {
+    return ir.CreateIntrinsic(llvm::Intrinsic::x86_avx512bf16_cvtneps2bf16_512,
+                              {ir.CreateShuffleVector(x.value, lanes)});
+  });
+  return fromMemory(ir, ir.CreateBitCast(narrow, memoryType(ir, DType::BF16, x.count())),
+                    DType::BF16);
 }
 
 Lanes operator+(const Lanes &a, const Lanes &b) {

@@ -9,6 +9,9 @@
 
 namespace tilewright::host {
 
+/// Set on a module that is for AVX-512.
+inline constexpr const char *avx512Flag = "avx512";
+
 /// A scalar or a vector in registers. A scalar that meets a vector is spread over its lanes.
 /// The 16-bit floats are held as f32, and booleans as i1.
 struct Lanes {
@@ -31,7 +34,9 @@ Lanes fromMemory(llvm::IRBuilder<> &ir, llvm::Value *stored, DType type);
 llvm::Value *toMemory(const Lanes &x);
 /// Drops the precision that a 16-bit float has gained in arithmetic.
 Lanes rounded(const Lanes &x);
-/// 16 lanes of f32 to bf16, with subnormals as zero. It takes `Machine::bf16Dot`.
+/// `x * 2^exponent` for vectors of f32, if the CPU has an instruction for it.
+std::optional<Lanes> scaledByInstruction(const Lanes &x, const Lanes &exponent);
+/// A vector of f32 to bf16, with subnormals as zero. It takes `Machine::bf16Dot`.
 Lanes roundedByInstruction(const Lanes &x);
 
 #define TILEWRIGHT_BINARY(name)                                                                    \

@@ -1,11 +1,13 @@
 #include "host/codegen/elementwise.h"
-#include "host/codegen/function.h"
 #include "host/codegen/generators.h"
+#include "host/codegen/index_writer.h"
+#include "host/codegen/tile_kernel.h"
 
 #include <llvm/ADT/ScopedHashTable.h>
 #include <llvm/ADT/SmallVectorExtras.h>
 
 #include <bit>
+#include <cmath>
 
 namespace tilewright::host {
 namespace {
@@ -25,30 +27,18 @@ constexpr int64_t transposedPrefetchBytes = 192;
 
 /// Writes a nest. An expression is computed in the outermost loop in which its variables are known,
 /// as a vector if it depends on the vector loop and as a scalar if not.
-class NestWriter {
+class NestWriter : IndexWriter {
 public:
   NestWriter(const Nest &nest, const Machine &machine, const std::string &name,
              llvm::Module &module)
-      : nest_(nest), lanes_(machine.lanes), hasBf16_(machine.bf16Dot), f_(module, name, 5),
-        ir_(f_.ir), entry_(ir_.GetInsertBlock()) {
-    for (auto [slot, buffer] : llvm::enumerate(buffersOf(nest))) {
-      llvm::Value *id = ir_.CreateLoad(
-          ir_.getInt32Ty(), ir_.CreateConstGEP1_64(ir_.getInt32Ty(), f_.argument(1), slot));
-      buffers_[buffer] =
-          ir_.CreateLoad(ir_.getPtrTy(), ir_.CreateGEP(ir_.getPtrTy(), f_.argument(0), id));
-    }
-    buffers_[scratchBuffer] = f_.argument(4);
-    for (auto [position, loop] :
-         llvm::enumerate(llvm::ArrayRef(nest.loops).take_front(nest.ranged))) {
-      const auto start = static_cast<int64_t>(2 * position * sizeof(int64_t));
-      ranges_[idOf(loop)] = {f_.loadInteger(f_.argument(3), start),
-                             f_.loadInteger(f_.argument(3), start + int64_t{sizeof(int64_t)})};
-    }
-  }
+      : IndexWriter(nest, machine, name, module), machine_(machine) {}
 
   void write() {
     for (const Store &each : nest_.stores())
       values_.push_back(each.value);
+    if (nest_.tile)
+      return writeTile(*nest_.tile);
+    loadArguments();
     Shape loops = nest_.loops;
     std::erase_if(loops, [&](const Size &loop) {
       return loop.isConstant() ||
@@ -60,12 +50,21 @@ public:
 private:
   using Scope = llvm::ScopedHashTableScope<Expr, Lanes>;
 
-  /// What varies from lane to lane.
-  struct Vector {
-    Size loop = 0; ///< Its entry in `variables_` is its first lane.
-    llvm::SmallDenseMap<int, Lanes, 2> values;
-    llvm::Value *mask = nullptr; ///< Null if all lanes count.
-  };
+  void loadArguments() {
+    for (auto [slot, buffer] : llvm::enumerate(buffersOf(nest_))) {
+      llvm::Value *id = ir_.CreateLoad(
+          ir_.getInt32Ty(), ir_.CreateConstGEP1_64(ir_.getInt32Ty(), f_.argument(1), slot));
+      buffers_[buffer] =
+          ir_.CreateLoad(ir_.getPtrTy(), ir_.CreateGEP(ir_.getPtrTy(), f_.argument(0), id));
+    }
+    buffers_[scratchBuffer] = f_.argument(4);
+    for (auto [position, loop] :
+         llvm::enumerate(llvm::ArrayRef(nest_.loops).take_front(nest_.ranged))) {
+      const auto start = static_cast<int64_t>(2 * position * sizeof(int64_t));
+      ranges_[idOf(loop)] = {f_.loadInteger(f_.argument(3), start),
+                             f_.loadInteger(f_.argument(3), start + int64_t{sizeof(int64_t)})};
+    }
+  }
 
   // Loops.
 
@@ -83,22 +82,23 @@ private:
            (nest_.limit && loop == nest_.loops.back());
   }
 
-  Lanes laneNumbers(DType type) {
-    llvm::SmallVector<llvm::Constant *> numbers;
-    for (int lane = 0; lane < lanes_; ++lane)
-      numbers.push_back(llvm::ConstantInt::get(registerType(ir_, type), lane));
-    return {&ir_, llvm::ConstantVector::get(numbers), type};
-  }
-
-  llvm::Value *firstLanes(const Lanes &count) {
-    return (laneNumbers(DType::I32) < convert(count, DType::I32)).value;
-  }
-
   Values with(const Size &variable, const Lanes &value, llvm::function_ref<Values()> body) {
     const Scope scope(known_);
     variables_[idOf(variable)] = value;
     Values result = body();
     variables_.erase(idOf(variable));
+    return result;
+  }
+
+  Values withVector(const Size &loop, const Lanes &first, llvm::Value *mask,
+                    llvm::function_ref<Values()> body) {
+    Vector vector;
+    vector.loop = loop;
+    vector.mask = mask;
+    vector.values[idOf(loop)] = first + laneNumbers(DType::I64);
+    std::swap(vector_, vector);
+    Values result = with(loop, first, body);
+    std::swap(vector_, vector);
     return result;
   }
 
@@ -113,14 +113,7 @@ private:
   Values vectorLoop(const Size &loop, Values carried, Body body) {
     const auto [begin, end] = rangeOf(loop);
     auto writeVector = [&](const Lanes &first, llvm::Value *mask, const Values &values) {
-      Vector vector;
-      vector.loop = loop;
-      vector.mask = mask;
-      vector.values[idOf(loop)] = first + laneNumbers(DType::I64);
-      std::swap(vector_, vector);
-      Values result = with(loop, first, [&] { return body(values); });
-      std::swap(vector_, vector);
-      return result;
+      return withVector(loop, first, mask, [&] { return body(values); });
     };
     const Lanes rest = mayHaveTail(loop) ? end - ((end - begin) & (lanes_ - 1)) : end;
     if (!(lanes_ - 1 - extentOf(loop)).isNonNegative())
@@ -150,6 +143,34 @@ private:
       vectorLoop(loops.front(), {}, inner);
     else
       scalarLoop(loops.front(), {}, inner);
+  }
+
+  /// The loops over batch, row and column, unrolled around the sums. What a column's rows share is
+  /// loaded once.
+  void writeTile(const Tile &tile) {
+    const Values sums = multiplyTile(tile, machine_, f_, f_.argument(4));
+    const auto accesses = findAll(nest_.value, Kind::Access);
+    const Expr sum =
+        *llvm::find_if(accesses, [](Expr access) { return access->payload == scratchBuffer; });
+    loadArguments();
+    const Size &batch = nest_.loops[0], &row = nest_.loops[1], &column = nest_.loops[2];
+    if (!batch.isConstant())
+      variables_[idOf(batch)] = rangeOf(batch).first;
+    const auto [begin, end] = rangeOf(column);
+    for (int vector = 0; vector < tile.vectors; ++vector) {
+      const Lanes first = begin + vector * lanes_;
+      const bool isMasked = vector + 1 == tile.vectors && mayHaveTail(column);
+      withVector(column, first, isMasked ? firstLanes(end - first) : nullptr, [&] {
+        hoist(values_);
+        for (int offset = 0; offset < tile.rows; ++offset)
+          with(row, rangeOf(row).first + offset, [&] {
+            known_.insert(sum, {&ir_, sums[offset * tile.vectors + vector], sum->type});
+            store();
+            return Values();
+          });
+        return Values();
+      });
+    }
   }
 
   /// The last two loops, in square tiles. Each load that runs along the outer one is read in its
@@ -217,64 +238,10 @@ private:
     return tile;
   }
 
-  // Indices and memory.
-
-  bool varies(Expr node) const {
-    return llvm::any_of(node->variables,
-                        [&](const Size &v) { return vector_.values.contains(idOf(v)); });
-  }
-
-  enum class Lane : uint8_t { First, Each };
-
-  Lanes index(const Size &size, Lane lane = Lane::First) {
-    // Outer loops' terms are added first, so that LLVM can hoist their sum.
-    llvm::SmallVector<std::pair<int, Lanes>> terms;
-    for (const Size::Term &term : size.terms()) {
-      Lanes value = f_.integer(term.coefficient);
-      int depth = -1;
-      for (const Size::Factor &factor : term.factors) {
-        value = value * atom(*factor, lane);
-        for (const Size &variable : variablesOf(Size(factor)))
-          depth = std::max(
-              depth, static_cast<int>(llvm::find(nest_.loops, variable) - nest_.loops.begin()));
-      }
-      terms.emplace_back(depth, value);
-    }
-    llvm::stable_sort(terms, llvm::less_first());
-    Lanes sum = f_.integer(size.offset());
-    for (const auto &term : terms)
-      sum = sum + term.second;
-    return sum;
-  }
-
-  Lanes atom(const Size::Atom &atom, Lane lane) {
-    if (atom.kind == Size::Atom::Kind::Symbol) {
-      const llvm::IRBuilder<>::InsertPointGuard guard(ir_);
-      ir_.SetInsertPoint(entry_, entry_->begin());
-      return f_.loadInteger(f_.argument(2), atom.id * int64_t{sizeof(int64_t)});
-    }
-    if (atom.kind == Size::Atom::Kind::Variable)
-      return lane == Lane::Each && vector_.values.contains(atom.id) ? vector_.values[atom.id]
-                                                                    : variables_.at(atom.id);
-    // Flooring a negative number is complementing it, dividing, and complementing back.
-    const Lanes numerator = index(atom.numerator, lane), divisor = index(atom.divisor, lane);
-    const Lanes sign =
-        atom.numerator.isNonNegative() ? f_.integer(0) : shiftRightArithmetic(numerator, 63);
-    return convert(convert(numerator ^ sign, DType::U64) / convert(divisor, DType::U64),
-                   DType::I64) ^
-           sign;
-  }
+  // Memory.
 
   llvm::Value *addressOf(Expr access, Lane lane = Lane::First) {
     return f_.offset(buffers_.at(access->payload), index(offsetOf(access), lane));
-  }
-
-  /// Whether the lanes of `access` lie side by side.
-  bool isDense(Expr access) const {
-    return isContiguous(access, vector_.loop) &&
-           llvm::none_of(access->variables, [&](const Size &variable) {
-             return variable != vector_.loop && vector_.values.contains(idOf(variable));
-           });
   }
 
   llvm::Value *loadVector(llvm::Type *type, llvm::Value *address, llvm::Value *mask) {
@@ -364,13 +331,16 @@ private:
 
   /// Computes the parts of `roots` that the loops still to come don't change.
   void hoist(llvm::ArrayRef<Expr> roots) {
-    walk(roots, [&](Expr node) {
-      const bool ready = llvm::all_of(node->variables,
-                                      [&](const Size &v) { return variables_.contains(idOf(v)); });
-      if (ready)
-        emit(node);
-      return !ready && node->kind != Kind::Guard;
-    });
+    walk(
+        roots,
+        [&](Expr node) {
+          const bool ready = llvm::all_of(
+              node->variables, [&](const Size &v) { return variables_.contains(idOf(v)); });
+          if (ready)
+            emit(node);
+          return !ready && node->kind != Kind::Guard;
+        },
+        Paths::Usual);
   }
 
   Lanes emit(Expr node) {
@@ -393,7 +363,7 @@ private:
     case Kind::Access:
       return load(node);
     case Kind::Apply:
-      if (node->payload == Node::mayFlush && hasBf16_ && varies(node))
+      if (node->payload == Node::mayFlush && machine_.bf16Dot && varies(node))
         return roundedByInstruction(emit(node->operands[0]));
       return emitElementwise(
           node->opcode, llvm::map_to_vector<3>(node->operands, [&](Expr x) { return emit(x); }),
@@ -405,6 +375,8 @@ private:
       return reduce(node);
     case Kind::Let:
       return let(node);
+    case Kind::Fallback:
+      return fallback(node);
     case Kind::Load:
       break;
     }
@@ -422,22 +394,16 @@ private:
     return {&ir_, result.front(), node->type};
   }
 
-  Lanes isNonNegative(const Size &size) {
-    // Where the lanes differ by a small step, they can be compared in 32 bits.
-    constexpr int64_t far = 1 << 30;
-    const Size step = strideOf(size, vector_.loop).value_or(0);
-    if (step == 0 || !step.isConstant() || std::abs(step.offset()) >= far / lanes_ ||
-        vector_.values.size() > 1)
-      return index(size, Lane::Each) >= 0;
-    const Lanes first = convert(max(min(index(size), far), -far), DType::I32);
-    return laneNumbers(DType::I32) * static_cast<double>(-step.offset()) <= first;
-  }
-
-  Lanes allHold(const Shape &conditions) {
-    Lanes all = f_.integer(0) == 0;
-    for (const Size &condition : conditions)
-      all = all & isNonNegative(condition);
-    return all;
+  Lanes fallback(Expr node) {
+    const Lanes quick = emit(node->operands[0]).spread(varies(node) ? lanes_ : 0);
+    const Lanes finite = abs(quick) < HUGE_VAL;
+    auto careful = [&] {
+      const Scope scope(known_);
+      return Values{select(finite, quick, emit(node->operands[1])).value};
+    };
+    const Lanes all = varies(node) ? finite.with(ir_.CreateAndReduce(finite.value)) : finite;
+    return quick.with(
+        f_.branch(all, [&] { return Values{quick.value}; }, careful, /*isLikely=*/true).front());
   }
 
   Lanes guard(Expr node) {
@@ -529,17 +495,11 @@ private:
     return total.with(ir_.CreateExtractElement(total.value, uint64_t{0}));
   }
 
-  const Nest &nest_;
-  const int lanes_;
-  const bool hasBf16_;
-  FunctionWriter f_;
-  llvm::IRBuilder<> &ir_;
-  llvm::BasicBlock *entry_;
+  const Machine &machine_;
   llvm::SmallVector<Expr> values_; ///< Those that are stored.
   llvm::SmallDenseMap<int64_t, llvm::Value *> buffers_;
   llvm::SmallDenseMap<int, std::pair<Lanes, Lanes>> ranges_;
-  llvm::SmallDenseMap<int, Lanes> variables_;
-  Vector vector_;
+
   llvm::SmallPtrSet<Expr, 16> passed_; ///< Guards that are known to hold.
   llvm::ScopedHashTable<Expr, Lanes> known_;
 };

@@ -41,7 +41,7 @@ Machine Machine::host() {
   const bool isZen = machine.cpu.starts_with("znver");
   // Intel's cores have the instruction, but run it no faster than f32.
   machine.bf16Dot = avx512 && has.lookup("avx512bf16") && isZen;
-  machine.transientPrefetch = isZen;
+  machine.transientPrefetch = machine.prefersOneStream = isZen;
   return machine;
 }
 

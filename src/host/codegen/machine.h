@@ -15,8 +15,9 @@ struct Machine {
   bool bf16Dot = false;
   /// A non-temporal prefetch fills the second-level cache, and spares only the last.
   bool transientPrefetch = false;
+  /// Memory gives a core one stream faster than several.
+  bool prefersOneStream = false;
 
-  bool hasDotFor(DType type) const { return bf16Dot && type == DType::BF16; }
   int lanesOf(DType type) const { return lanes * 4 / byteWidth(type); }
 
   /// This CPU, capped by `TILEWRIGHT_ISA` if that is set.

@@ -1,10 +1,12 @@
 #include "host/codegen/object_compiler.h"
 
+#include "host/codegen/lanes.h"
 #include "tilewright/error.h"
 
 #include <llvm/Analysis/TargetTransformInfo.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Module.h>
+#include <llvm/MC/MCSubtargetInfo.h>
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/Pass.h>
 #include <llvm/Support/SmallVectorMemoryBuffer.h>
@@ -39,6 +41,9 @@ ObjectCompiler::compile(llvm::function_ref<void(llvm::Module &)> fill, llvm::Cod
   llvm::Module module("kernel", context);
   module.setTargetTriple(target_->getTargetTriple());
   module.setDataLayout(target_->createDataLayout());
+  if (target_->getTargetTriple().isX86() &&
+      target_->getMCSubtargetInfo()->checkFeatures("+avx512f"))
+    module.addModuleFlag(llvm::Module::Error, avx512Flag, 1);
   fill(module);
 
   // The generators vectorise and hoist for themselves. These passes only tidy the index arithmetic.

@@ -1,4 +1,5 @@
-#include "host/codegen/function.h"
+#include "host/codegen/tile_kernel.h"
+
 #include "host/codegen/generators.h"
 #include "runtime/memory.h"
 #include "runtime/tile_call.h"
@@ -10,20 +11,20 @@ namespace {
 
 class TileWriter {
 public:
-  TileWriter(const Tile &tile, const Machine &machine, const std::string &name,
-             llvm::Module &module)
-      : tile_(tile), f_(module, name, 1), sumType_(widened(tile.left)),
+  TileWriter(const Tile &tile, const Machine &machine, FunctionWriter &f, llvm::Value *arguments)
+      : tile_(tile), f_(f), arguments_(arguments), sumType_(widened(tile.left)),
         usesDot_(tile.pairs && tile.left == DType::BF16), lanes_(machine.lanesOf(sumType_)),
         vectorType_(registerType(f_.ir, sumType_, lanes_)) {}
 
+  Values multiply() {
+    const Values zeros(static_cast<size_t>(tile_.rows) * tile_.vectors,
+                       llvm::Constant::getNullValue(vectorType_));
+    return f_.loop(f_.integer(0), integer(offsetof(TileArguments, taps)), 1, zeros,
+                   [&](const Lanes &tap, const Values &values) { return writeTap(tap, values); });
+  }
+
   void write() {
-    Values carried(static_cast<size_t>(tile_.rows) * tile_.vectors,
-                   llvm::Constant::getNullValue(vectorType_));
-
-    carried =
-        f_.loop(f_.integer(0), integer(offsetof(TileArguments, taps)), 1, carried,
-                [&](const Lanes &tap, const Values &values) { return writeTap(tap, values); });
-
+    const Values carried = multiply();
     // Each chunk is summed from zero and then added, which keeps a long sum's error small.
     llvm::Value *sums = pointer(offsetof(TileArguments, sums));
     const Lanes stride = integer(offsetof(TileArguments, sumsStride));
@@ -31,9 +32,9 @@ public:
       for (auto [position, value] : llvm::enumerate(carried)) {
         const auto [row, vector] = std::div(static_cast<int>(position), tile_.vectors);
         llvm::Value *place = f_.offset(sums, stride * row + vector * lanes_ * byteWidth(sumType_));
-        f_.ir.CreateStore(accumulate ? f_.ir.CreateFAdd(f_.ir.CreateLoad(vectorType_, place), value)
-                                     : value,
-                          place);
+        f_.ir.CreateAlignedStore(
+            accumulate ? f_.ir.CreateFAdd(load(place, sumType_, lanes_).value, value) : value,
+            place, llvm::Align(1));
       }
       return Values();
     };
@@ -43,11 +44,9 @@ public:
   }
 
 private:
-  Lanes integer(size_t field) {
-    return f_.loadInteger(f_.argument(0), static_cast<int64_t>(field));
-  }
+  Lanes integer(size_t field) { return f_.loadInteger(arguments_, static_cast<int64_t>(field)); }
   llvm::Value *pointer(size_t field) {
-    return f_.loadPointer(f_.argument(0), static_cast<int64_t>(field));
+    return f_.loadPointer(arguments_, static_cast<int64_t>(field));
   }
 
   Lanes load(llvm::Value *place, DType type, unsigned lanes) {
@@ -97,7 +96,7 @@ private:
                                  ? f_.integer(byteWidth(tile_.left) << (tile_.pairs ? 1 : 0))
                                  : integer(offsetof(TileArguments, leftStride));
     const Lanes rightStride = integer(offsetof(TileArguments, rightStride));
-    const int streams = prefetchStreams();
+    const int streams = tile_.prefetch.streams;
     const Lanes streamStride = streams == 1
                                    ? f_.integer(cacheLine)
                                    : integer(offsetof(TileArguments, prefetch.streamStride));
@@ -110,11 +109,11 @@ private:
 
     auto writeStep = [&](const Lanes &step, Values values) {
       llvm::Value *&right = values.end()[-2], *&prefetch = values.back();
-      for (int stream = 0; stream < tile_.prefetches; ++stream)
-        f_.prefetch(f_.offset(prefetch,
-                              streamStride * (tile_.prefetches >= streams ? f_.integer(stream)
-                                                                          : step & (streams - 1))),
-                    tile_.transient);
+      for (int stream = 0; stream < tile_.prefetch.lines; ++stream)
+        f_.prefetch(f_.offset(prefetch, streamStride * (tile_.prefetch.lines >= streams
+                                                            ? f_.integer(stream)
+                                                            : step & (streams - 1))),
+                    tile_.prefetch.transient);
       const int halves = tile_.pairs && !usesDot_ ? 2 : 1;
       for (int half = 0; half < halves; ++half) {
         const auto vectors = loadRight(right, half);
@@ -139,7 +138,8 @@ private:
   }
 
   const Tile &tile_;
-  FunctionWriter f_;
+  FunctionWriter &f_;
+  llvm::Value *arguments_;
   DType sumType_;
   bool usesDot_;
   int lanes_;
@@ -150,7 +150,13 @@ private:
 
 void generate(const Tile &tile, const Machine &machine, const std::string &name,
               llvm::Module &module) {
-  TileWriter(tile, machine, name, module).write();
+  FunctionWriter f(module, name, 1);
+  TileWriter(tile, machine, f, f.argument(0)).write();
+}
+
+Values multiplyTile(const Tile &tile, const Machine &machine, FunctionWriter &f,
+                    llvm::Value *arguments) {
+  return TileWriter(tile, machine, f, arguments).multiply();
 }
 
 } // namespace tilewright::host

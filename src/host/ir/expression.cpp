@@ -35,20 +35,25 @@ bool Node::uses(const Size &variable) const {
   return std::ranges::binary_search(variables, idOf(variable), {}, idOf);
 }
 
-void walk(llvm::ArrayRef<Expr> roots, llvm::function_ref<bool(Expr)> visit) {
+void walk(llvm::ArrayRef<Expr> roots, llvm::function_ref<bool(Expr)> visit, Paths paths) {
   llvm::SmallDenseSet<Expr, 16> seen;
   for (llvm::SmallVector<Expr> stack(llvm::reverse(roots)); !stack.empty();)
     if (const Expr node = stack.pop_back_val(); seen.insert(node).second && visit(node))
-      stack.append(node->operands.rbegin(), node->operands.rend());
+      stack.append(node->operands.rbegin() +
+                       (paths == Paths::Usual && node->kind == Kind::Fallback ? 1 : 0),
+                   node->operands.rend());
 }
 
-llvm::SmallVector<Expr> findAll(Expr root, Node::Kind kind) {
+llvm::SmallVector<Expr> findAll(Expr root, Node::Kind kind, Paths paths) {
   llvm::SmallVector<Expr> found;
-  walk(root, [&](Expr node) {
-    if (node->kind == kind)
-      found.push_back(node);
-    return true;
-  });
+  walk(
+      root,
+      [&](Expr node) {
+        if (node->kind == kind)
+          found.push_back(node);
+        return true;
+      },
+      paths);
   return found;
 }
 
@@ -165,6 +170,10 @@ Expr Pool::reduce(Opcode combiner, Shape variables, Expr element, Expr identity)
 Expr Pool::let(const Size &variable, Expr value, Expr body) {
   return make(
       {.kind = Kind::Let, .type = body->type, .sizes = {variable}, .operands = {body, value}});
+}
+
+Expr Pool::fallback(Expr quick, Expr careful) {
+  return make({.kind = Kind::Fallback, .type = quick->type, .operands = {quick, careful}});
 }
 
 Expr Pool::transform(Expr root, llvm::function_ref<Expr(Expr)> change) {

@@ -27,9 +27,11 @@ struct Node {
     Guard,    ///< `operands[0]` where no `sizes` is negative, else `operands[1]`. Only one is read.
     Reduce, ///< `operands[0]` over the variables `sizes`, by `opcode` with identity `operands[1]`.
     Let,    ///< `operands[0]` with the variable `sizes[0]` set to the i64 `operands[1]`.
+    Fallback, ///< `operands[0]` where that is finite, else `operands[1]`, which is seldom computed.
   };
 
-  /// For a conversion whose result is known to be exact, or a product that may fuse with a sum.
+  /// For a conversion whose result is known to be exact, a product that may fuse with a sum, or an
+  /// error function that is added to 1.
   static constexpr int64_t mayNotRound = 1;
   /// For the rounding of a product's sums to bf16: subnormals may become zero.
   static constexpr int64_t mayFlush = 2;
@@ -49,11 +51,15 @@ struct Node {
   bool uses(const Size &variable) const;
 };
 
+/// `Usual` leaves out what a `Fallback` seldom computes, and is for judging speed.
+enum class Paths : uint8_t { All, Usual };
+
 /// Calls `visit` once on each node of `roots`, before its operands, which it skips if it gets
 /// false.
-void walk(llvm::ArrayRef<Expr> roots, llvm::function_ref<bool(Expr)> visit);
+void walk(llvm::ArrayRef<Expr> roots, llvm::function_ref<bool(Expr)> visit,
+          Paths paths = Paths::All);
 /// The nodes of `root` that are of `kind`.
-llvm::SmallVector<Expr> findAll(Expr root, Node::Kind kind);
+llvm::SmallVector<Expr> findAll(Expr root, Node::Kind kind, Paths paths = Paths::All);
 
 /// Owns the expressions and variables of one program.
 class Pool {
@@ -78,6 +84,7 @@ public:
   Expr guard(Shape conditions, Expr inside, Expr outside);
   Expr reduce(Opcode combiner, Shape variables, Expr element, Expr identity);
   Expr let(const Size &variable, Expr value, Expr body);
+  Expr fallback(Expr quick, Expr careful);
 
   /// Rebuilds `root` from the leaves up, passing each node through `change`.
   Expr transform(Expr root, llvm::function_ref<Expr(Expr)> change);

@@ -1,5 +1,7 @@
 #include "host/ir/kernel.h"
 
+#include "tilewright/error.h"
+
 #include <llvm/ADT/STLExtras.h>
 
 #include <sstream>
@@ -48,8 +50,16 @@ std::vector<int32_t> buffersOf(const Nest &nest) {
   return buffers;
 }
 
+std::string signatureOf(const Tile &tile) {
+  return message("tile_", tile.left, '_', tile.right, tile.pairs ? "_pairs_" : "_", tile.rows, 'x',
+                 tile.vectors, "_p", tile.prefetch.lines, "s", tile.prefetch.streams,
+                 tile.prefetch.transient ? "t" : "", tile.denseLeft ? "" : "_strided");
+}
+
 std::string signatureOf(const Nest &nest) {
   std::ostringstream text;
+  if (nest.tile)
+    text << signatureOf(*nest.tile);
   llvm::DenseMap<int, int> numbers;
   auto write = [&](const Size &size) {
     text << size.substitute([&](const Size::Atom &atom) -> std::optional<Size> {
@@ -62,7 +72,7 @@ std::string signatureOf(const Nest &nest) {
     }) << ',';
   };
   llvm::for_each(nest.loops, write);
-  text << '|' << nest.ranged << nest.rangesAreAligned << nest.limit.has_value();
+  text << '|' << nest.interleaved << nest.ranged << nest.rangesAreAligned << nest.limit.has_value();
   llvm::for_each(std::array{nest.limit.value_or(0), nest.vector, nest.transposed, nest.aheadLoop,
                             Size(nest.ahead)},
                  write);

@@ -1,10 +1,22 @@
 #pragma once
 
 #include "host/ir/expression.h"
+#include "runtime/tile_call.h"
 
 #include <string>
 
 namespace tilewright::host {
+
+/// One variant of the tile kernel.
+struct Tile {
+  DType left, right;
+  /// A step takes two values of depth, and each lane of the right operand holds two bf16 values. If
+  /// the left is bf16 too, they go through a dot-product instruction.
+  bool pairs;
+  int rows, vectors;
+  PrefetchPattern prefetch;
+  bool denseLeft = false; ///< A row's values lie side by side.
+};
 
 struct Store {
   Expr destination, value;
@@ -29,6 +41,9 @@ struct Nest {
   bool rangesAreAligned = true;
   Size vector =
       0; ///< The loop that runs in vectors. Reductions outside it have vectors of their own.
+  /// The machine's vectors in one of the nest's. With several, their long chains of arithmetic
+  /// overlap.
+  int interleaved = 1;
   /// The loop just outside the vector loop, if loads that run along it are to be transposed in
   /// tiles.
   Size transposed = 0;
@@ -37,6 +52,11 @@ struct Nest {
   int64_t ahead = 0;
   /// The store for each iteration of the loops that were unrolled, and are no longer in `loops`.
   std::vector<Store> unrolled;
+
+  /// For an epilogue: the nest covers one such tile, and computes it too. Its scratch memory is
+  /// then
+  /// `TileArguments`, and what it would read there is in registers.
+  std::optional<Tile> tile;
 
   /// What one iteration does.
   std::vector<Store> stores() const {
@@ -59,16 +79,7 @@ std::vector<int32_t> buffersOf(const Nest &nest);
 /// Equal for nests that have the same code.
 std::string signatureOf(const Nest &nest);
 
-/// One variant of the tile kernel.
-struct Tile {
-  DType left, right;
-  /// A step takes two values of depth, and each lane of the right operand holds two bf16 values. If
-  /// the left is bf16 too, they go through a dot-product instruction.
-  bool pairs;
-  int rows, vectors;
-  int prefetches = 1;     ///< In each step: 1 or `mostPrefetches`.
-  bool denseLeft = false; ///< A row's values lie side by side.
-  bool transient = false; ///< What it prefetches is not to displace other data from the caches.
-};
+/// Equal for tiles that have the same code.
+std::string signatureOf(const Tile &tile);
 
 } // namespace tilewright::host

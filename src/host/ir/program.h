@@ -60,6 +60,7 @@ struct Stage {
 
 /// Stages in an order in which each reads only earlier ones.
 struct Program {
+  bool dotTakesPairs = false; ///< As `Machine::bf16Dot`.
   Pool pool;
   std::deque<Stage> stages;
   Plan plan; ///< Its signature, literals and requirements. The planner adds the steps.

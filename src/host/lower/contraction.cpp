@@ -5,6 +5,8 @@ namespace {
 
 /// With fewer channels than this, a tap is too short for the tile kernel's loop.
 constexpr int64_t fewChannels = 16;
+/// A product this large every way repays copying its operands, so that it can take them in pairs.
+constexpr double worthEvenDepth = 48;
 
 /// The type in which operands are multiplied: their own, if the tile kernel's sums then hold the
 /// result.
@@ -62,6 +64,15 @@ StageId StageBuilder::matmul(StageId a, StageId b, DType result) {
   const DType element = operandType(dtype(a), result);
   a = convert(a, element);
   b = convert(b, element);
+  if (program_.dotTakesPairs && element == DType::BF16 && shape(a).back() % 2 == 1 &&
+      std::min({estimate(shape(a).back()), estimate(shape(a).end()[-2]),
+                estimate(shape(b).back())}) >= worthEvenDepth)
+    for (auto [operand, fromEnd] : {std::pair(&a, 1), std::pair(&b, 2)}) {
+      const Shape none(shape(*operand).size(), 0);
+      Shape high = none;
+      high.end()[-fromEnd] = 1;
+      *operand = pad(*operand, pool.zero(element), none, high, Axes(none.size()));
+    }
   Shape to = shape(a);
   const Size depth = pool.variable(std::exchange(to.back(), shape(b).back()));
   const Shape batchShape(to.begin(), to.end() - 2);
@@ -100,10 +111,8 @@ StageId StageBuilder::convolve(StageId image, StageId kernel, llvm::ArrayRef<Win
     return roundSums(convolveInLoops(image, kernel, windows, groups, to), result);
   if (groups == 1 && channels.isConstant() && channels.offset() < fewChannels && !windows.empty() &&
       product(to) * channels != 0) {
-    // The first axis leaves an NCHW image's rows as they are. Pairs need the last, and an even
-    // depth.
-    const size_t wide =
-        machine_.hasDotFor(element) || windows.front().size == 1 ? windows.size() - 1 : 0;
+    // The first axis leaves an NCHW image's rows as they are.
+    const size_t wide = windows.front().size == 1 ? windows.size() - 1 : 0;
     if (windows[wide].size != 1 && windows[wide].dilation == 1)
       return roundSums(reshape(convolveWideRows(image, kernel, windows, wide), to), result);
   }
@@ -129,8 +138,7 @@ StageId StageBuilder::convolve(StageId image, StageId kernel, llvm::ArrayRef<Win
 StageId StageBuilder::convolveWideRows(StageId image, StageId kernel,
                                        llvm::ArrayRef<Window> windows, size_t wide) {
   const DType element = dtype(image);
-  const Size spare = machine_.hasDotFor(element) ? shape(kernel)[1] % 2 : 0,
-             channels = shape(kernel)[1] + spare;
+  const Size channels = shape(kernel)[1];
   Shape low{0}, high{0}, positions{shape(image)[0]};
   Axes interior{0};
   for (const Window &window : windows) {
@@ -142,13 +150,9 @@ StageId StageBuilder::convolveWideRows(StageId image, StageId kernel,
   Axes order = axisRange(std::ssize(positions));
   order.insert(order.begin() + static_cast<int64_t>(wide) + 2, std::ssize(positions));
   const StageId padded = transpose(pad(image, pool.zero(element), join(low, Shape{0}),
-                                       join(high, Shape{spare}), join(interior, Axes{0})),
+                                       join(high, Shape{0}), join(interior, Axes{0})),
                                    order);
   (*this)[padded].stored = (*this)[padded].rowMajor = true;
-  Shape kernelHigh(shape(kernel).size(), 0);
-  kernelHigh[1] = spare;
-  kernel = pad(kernel, pool.zero(element), Shape(kernelHigh.size(), 0), kernelHigh,
-               Axes(kernelHigh.size()));
 
   Shape others = sizesOf(windows);
   const Size span = std::exchange(others[wide], 1);

@@ -11,8 +11,8 @@ namespace {
 /// Reads each op's attributes, and leaves its meaning to `StageBuilder`.
 class Lowering {
 public:
-  Lowering(Program &program, const Machine &machine)
-      : plan_(program.plan), stages_(program, machine), pool_(program.pool) {}
+  explicit Lowering(Program &program)
+      : plan_(program.plan), stages_(program), pool_(program.pool) {}
 
   void lowerFunction(mlir::func::FuncOp function) {
     atPlaceOf(function, [&] {
@@ -381,8 +381,8 @@ private:
 
 } // namespace
 
-void lowerToStages(mlir::ModuleOp module, const Machine &machine, Program &program) {
-  Lowering(program, machine).lowerFunction(entryFunction(module));
+void lowerToStages(mlir::ModuleOp module, Program &program) {
+  Lowering(program).lowerFunction(entryFunction(module));
 }
 
 } // namespace tilewright::host

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "host/codegen/machine.h"
 #include "host/ir/program.h"
 
 #include <mlir/IR/BuiltinOps.h>
@@ -8,6 +7,6 @@
 namespace tilewright::host {
 
 /// Fills `program` with the stages of a module that has been through `prepareForHost`.
-void lowerToStages(mlir::ModuleOp module, const Machine &machine, Program &program);
+void lowerToStages(mlir::ModuleOp module, Program &program);
 
 } // namespace tilewright::host

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "dialect/shape_rules.h"
-#include "host/codegen/machine.h"
+
 #include "host/ir/program.h"
 
 #include <set>
@@ -14,8 +14,7 @@ using StageId = int;
 /// Defines the tensor ops of both dialects as stages. Their operands are already verified.
 class StageBuilder {
 public:
-  StageBuilder(Program &program, const Machine &machine)
-      : pool(program.pool), program_(program), machine_(machine) {}
+  explicit StageBuilder(Program &program) : pool(program.pool), program_(program) {}
 
   Stage &operator[](StageId id) { return program_.stages[id]; }
   const Shape &shape(StageId id) { return (*this)[id].type.shape; }
@@ -85,7 +84,7 @@ private:
                                             llvm::ArrayRef<Window> windows, const Shape &to);
 
   Program &program_;
-  const Machine &machine_;
+
   std::set<std::string> required_;
 };
 

@@ -13,6 +13,8 @@ using Matrix = std::vector<Row>;
 /// transformed value. Too low, and small maps with many channels get slower.
 constexpr double costOfWeight = 22;
 constexpr double costOfTransformed = 16;
+/// And making one weight in every run, if the kernel is not frozen.
+constexpr int costOfNewWeight = 60;
 /// It must save this much, since it also costs memory and a little accuracy.
 constexpr double leastGain = 1.3;
 
@@ -83,7 +85,7 @@ Expr transformed(Pool &pool, const Matrix &matrix, const Size &row, const Size &
 }
 
 /// The best side for a tile, or 0 if the direct form is about as good.
-int64_t chooseSide(const Shape &to, const Size &channels) {
+int64_t chooseSide(const Shape &to, const Size &channels, bool frozen) {
   const double inputs = estimate(channels), outputs = estimate(to[3]);
   auto cost = [&](const Size &rows, int64_t products) {
     return static_cast<double>(products) * inputs * outputs *
@@ -96,9 +98,10 @@ int64_t chooseSide(const Shape &to, const Size &channels) {
     const int64_t products = (side + 2) * (side + 2);
     const bool ragged =
         to[1] % side != 0 || to[2] % side != 0; // Then the result takes a pass more.
-    const double total = cost(tiles, products) + estimate(tiles * products) *
-                                                     (inputs + (ragged ? 2 : 1) * outputs) *
-                                                     costOfTransformed;
+    const double total =
+        cost(tiles, products) +
+        estimate(tiles * products) * (inputs + (ragged ? 2 : 1) * outputs) * costOfTransformed +
+        (frozen ? 0 : static_cast<double>(products) * inputs * outputs * costOfNewWeight);
     if (total < least)
       std::tie(best, least) = std::tie(side, total);
   }
@@ -114,10 +117,10 @@ std::optional<StageId> StageBuilder::convolveByWinograd(StageId image, StageId k
   auto fits = [](const Window &w) {
     return w.size == 3 && w.stride == 1 && w.dilation == 1 && w.inputDilation == 1;
   };
-  if (windows.size() != 2 || !llvm::all_of(windows, fits) || dtype(image) != DType::F32 ||
-      !(*this)[kernel].constant)
+  if (windows.size() != 2 || !llvm::all_of(windows, fits) || dtype(image) != DType::F32)
     return std::nullopt;
-  const int64_t side = chooseSide(to, channels), span = side + 2;
+  const bool frozen = (*this)[kernel].constant;
+  const int64_t side = chooseSide(to, channels, frozen), span = side + 2;
   if (side == 0)
     return std::nullopt;
   const Transforms transforms(side);
@@ -127,22 +130,26 @@ std::optional<StageId> StageBuilder::convolveByWinograd(StageId image, StageId k
     return id;
   };
 
-  const StageId weights = storeAsIs(define({span, span, to[3], channels}, [&](const Shape &at) {
+  kernel = storeAsIs(transpose(kernel, {1, 2, 3, 0}));
+  const StageId weights = storeAsIs(define({channels, span, span, to[3]}, [&](const Shape &at) {
     auto tap = [&](int64_t i, int64_t j) {
-      return pool.convert(load(kernel, {at[2], at[3], i, j}), DType::F64);
+      return pool.convert(load(kernel, {at[0], i, j, at[3]}), frozen ? DType::F64 : DType::F32);
     };
-    return pool.convert(transformed(pool, transforms.kernel, at[0], at[1], tap), DType::F32);
+    return pool.convert(transformed(pool, transforms.kernel, at[1], at[2], tap), DType::F32);
   }));
 
   // The transform reads each pixel several times, in vectors of channels.
   image = storeAsIs(define(shape(image), [&](const Shape &at) { return load(image, at); }));
   (*this)[image].lastAxisInnermost = true;
+  auto pixel = [&](const Size &batch, const Size &row, const Size &column, const Size &channel) {
+    const Size y = row - windows[0].low, x = column - windows[1].low;
+    return pool.guard({y, shape(image)[1] - 1 - y, x, shape(image)[2] - 1 - x},
+                      load(image, {batch, y, x, channel}), pool.zero(DType::F32));
+  };
   const StageId inputs =
       storeAsIs(define(join(grid, Shape{span, span, channels}), [&](const Shape &at) {
         return transformed(pool, transforms.input, at[3], at[4], [&](int64_t i, int64_t j) {
-          const Size y = at[1] * side + i - windows[0].low, x = at[2] * side + j - windows[1].low;
-          return pool.guard({y, shape(image)[1] - 1 - y, x, shape(image)[2] - 1 - x},
-                            load(image, {at[0], y, x, at[5]}), pool.zero(DType::F32));
+          return pixel(at[0], at[1] * side + i, at[2] * side + j, at[5]);
         });
       }));
 
@@ -153,16 +160,26 @@ std::optional<StageId> StageBuilder::convolveByWinograd(StageId image, StageId k
                 .rowsOutermost = true};
   const Shape point = delinearize(c.batch, {span, span});
   c.left = {inputs, join(delinearize(c.row, grid), point, Shape{c.depth}), {}};
-  c.right = {weights, join(point, Shape{c.column, c.depth}), {}};
+  c.right = {weights, join(Shape{c.depth}, point, Shape{c.column}), {}};
   const StageId products = contract(c, DType::F32);
 
   const Shape whole{to[0], grid[1] * side, grid[2] * side, to[3]};
   const StageId tiles =
       define({grid[0], grid[1], side, grid[2], side, to[3]}, [&](const Shape &at) {
         const Size tile = linearize({at[0], at[1], at[3]}, grid);
-        return transformed(pool, transforms.output, at[2], at[4], [&](int64_t i, int64_t j) {
-          return load(products, {i * span + j, tile, at[5]});
-        });
+        const Expr quick =
+            transformed(pool, transforms.output, at[2], at[4], [&](int64_t i, int64_t j) {
+              return load(products, {i * span + j, tile, at[5]});
+            });
+        // An infinity or a NaN spoils its whole tile, so those outputs take the direct form.
+        const Size term = pool.variable(channels * 9), channel = term / 9, i = term / 3 % 3,
+                   j = term % 3;
+        const Expr product =
+            pool.apply(Opcode::Multiply,
+                       {pixel(at[0], at[1] * side + at[2] + i, at[3] * side + at[4] + j, channel),
+                        load(kernel, {channel, i, j, at[5]})});
+        return pool.fallback(quick,
+                             pool.reduce(Opcode::Add, {term}, product, pool.zero(DType::F32)));
       });
   (*this)[tiles].unrolls = true;
   return slice(reshape(whole == to ? tiles : storeAsIs(tiles), whole), Shape(4, 0), Axes(4, 1), to);

@@ -6,7 +6,7 @@ namespace {
 /// With fewer rows, the bf16 dot product doesn't repay packing the right operand in every run.
 constexpr double rowsWorthPairs = 32;
 /// With more, transposing the right operand piece by piece costs less than the transposed product.
-constexpr double rowsWorthSwap = 64;
+constexpr double rowsWorthSwap = 40;
 /// Fewer rows than this would waste too many lanes as columns.
 constexpr double rowsWorthVectors = 128;
 /// A product with up to so many rows waits on memory.
@@ -42,7 +42,7 @@ struct Planner::Operand {
 };
 
 bool Planner::mayUseDot(const Contraction &c, DType element) const {
-  return machine_.hasDotFor(element) && extentOf(c.depth) % 2 == 0;
+  return machine_.bf16Dot && element == DType::BF16 && extentOf(c.depth) % 2 == 0 && !c.stridesLeft;
 }
 
 Planner::Operand Planner::operandOf(const Contraction::Operand &operand) {
@@ -74,7 +74,7 @@ bool Planner::shouldSwap(const Contraction &c, Expr left, Expr right, bool usesD
       isContiguous(right, c.depth))
     return true;
   return !isConstant(right) && !runsAlongColumns(right, c) && rows < estimate(extentOf(c.column)) &&
-         (rows <= rowsWorthSwap || usesDot);
+         rows <= rowsWorthSwap;
 }
 
 /// Gives the access through which the tile kernel reads the left operand.
@@ -121,9 +121,6 @@ void Planner::contract(int id) {
                   .column = c.column};
   if (usesDot)
     product.tile.left = element;
-  if (!swapped && (!rows.isConstant() || estimate(rows) <= streamingRows))
-    product.tile.prefetches = mostPrefetches;
-  product.tile.transient = transient_;
   ContractionStep &step = product.step;
   step = {.batches = extentOf(c.batch),
           .rows = rows,
@@ -133,8 +130,7 @@ void Planner::contract(int id) {
           .lanes = machine_.lanesOf(sums),
           .tileRows = product.tile.rows,
           .tileVectors = product.tile.vectors,
-          .sumBytes = byteWidth(sums),
-          .prefetches = product.tile.prefetches};
+          .sumBytes = byteWidth(sums)};
 
   // The transposed product's right operand is the small one, unless it was chosen for its layout.
   const bool readsWeights = swapped && !isConstant(right.access) &&
@@ -148,6 +144,13 @@ void Planner::contract(int id) {
   product.tile.denseLeft = isContiguous(product.left, c.depth);
   step.streamsLeft =
       readsWeights && product.left == left.access && isContiguous(left.access, c.depth);
+
+  const bool waitsOnMemory = !swapped && (!rows.isConstant() || estimate(rows) <= streamingRows);
+  const bool isOneRun = step.padded && (!step.streamsLeft || estimate(step.depth) <= maxPieceDepth);
+  step.prefetch = product.tile.prefetch = {
+      .lines = waitsOnMemory ? mostPrefetches : 1,
+      .streams = machine_.prefersOneStream && isOneRun ? 1 : mostPrefetches,
+      .transient = transient_};
 
   const Size rowOffset = Substitution(c.depth, Size(0))(offsetOf(product.left));
   product.locateRows = {.loops = {c.batch, c.row, c.tap},

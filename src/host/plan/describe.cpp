@@ -60,7 +60,7 @@ Strips stripsOf(const Plan &plan, const Nest &nest, int lanes) {
   auto inVectors = [&](const Size &loop) { return loop == nest.vector || loop == nest.transposed; };
   strips.variables = {nest.loops.front()};
   if (inVectors(nest.loops.front()))
-    strips.granule = lanes;
+    strips.granule = int64_t{lanes} * nest.interleaved;
   if (tiles(plan, strips.variables, nest.destination))
     strips.result = static_cast<int32_t>(nest.destination->payload);
   for (const Size &loop : llvm::ArrayRef(nest.loops).take_front(nest.ranged).drop_front()) {

@@ -1,3 +1,4 @@
+
 #include "host/plan/schedule.h"
 #include "host/plan/work.h"
 
@@ -8,6 +9,17 @@ namespace tilewright::host {
 namespace {
 
 using Kind = Node::Kind;
+
+/// An epilogue that is written out for each of a tile's registers takes time to compile. Beyond
+/// these, it saves little of a longer tile's time.
+constexpr int mostFusedOperations = 16;
+constexpr int mostFusedSteps = 512;
+
+bool isCheap(Opcode opcode) {
+  return llvm::is_contained({Opcode::Add, Opcode::Subtract, Opcode::Multiply, Opcode::Maximum,
+                             Opcode::Minimum, Opcode::Convert},
+                            opcode);
+}
 
 /// The value of each loop of `nest` at which `access` reads element `position` of `count`, if it
 /// reads each element exactly once.
@@ -66,6 +78,36 @@ bool absorb(Pool &pool, Product &product, const Nest &nest, Expr access) {
   return true;
 }
 
+void findDirectStore(Product &product) {
+  const Nest &epilogue = product.epilogue;
+  const Size &offset = offsetOf(epilogue.destination);
+  const auto rowStride = strideOf(offset, product.row);
+  if (epilogue.value != product.sum || product.step.epilogueTakesBlocks || !rowStride)
+    return;
+  const Substitution corner({product.batch, product.row, product.column},
+                            {Size::variable(0, product.step.batches), 0, 0});
+  product.step.direct = {static_cast<int32_t>(epilogue.destination->payload), corner(offset),
+                         *rowStride};
+}
+
+void fuseWithTile(Product &product) {
+  const ContractionStep &step = product.step;
+  int operations = 0;
+  bool isSimple = true;
+  walk(product.epilogue.value, [&](Expr node) {
+    operations += node->kind == Kind::Apply && node->uses(product.row) ? 1 : 0;
+    isSimple &= node->kind == Kind::Apply ? isCheap(node->opcode) : node->operands.empty();
+    return true;
+  });
+  if (!isSimple || operations == 0 || operations > mostFusedOperations ||
+      step.epilogueTakesBlocks || product.sum->type != DType::F32 || product.column.isConstant() ||
+      estimate(step.rows) < 4 * step.tileRows || estimate(step.taps * step.depth) > mostFusedSteps)
+    return;
+  Nest &fused = product.fused.emplace(product.epilogue);
+  fused.tile = product.tile;
+  fused.ahead = 0; // Its stores are spread out, and overlap the next tile.
+}
+
 bool isPointwise(const Nest &nest) {
   return !nest.limit && nest.serial.isConstant() && findAll(nest.value, Kind::Reduce).empty();
 }
@@ -110,6 +152,12 @@ void fuseEpilogues(Pool &pool, std::vector<Work> &work) {
     if (!moved.contains(&item))
       kept.push_back(std::move(item));
   work = std::move(kept);
+  for (Work &item : work)
+    if (auto *product = std::get_if<Product>(&item.what)) {
+      grantLicences(pool, product->epilogue);
+      findDirectStore(*product);
+      fuseWithTile(*product);
+    }
 }
 
 } // namespace tilewright::host

@@ -98,7 +98,8 @@ private:
       inherits |= known.followsStatistic;
     }
     traits.followsStatistic |= inherits && inputs == 1;
-    if (const auto reductions = findAll(stage.body, Kind::Reduce); !reductions.empty()) {
+    if (const auto reductions = findAll(stage.body, Kind::Reduce, Paths::Usual);
+        !reductions.empty()) {
       traits.rowLength = iterationsOf(reductions.front()->sizes);
       traits.followsStatistic = false;
     }

@@ -96,7 +96,7 @@ Shape Planner::naturalOrder(const Stage &stage, Expr body) const {
   // The main input spans the most of the stage. Among equals it is the latest that varies.
   Expr main = nullptr;
   std::tuple<size_t, bool, int64_t> best;
-  for (const Expr access : findAll(withoutLets(pool_, body), Node::Kind::Access)) {
+  for (const Expr access : findAll(withoutLets(pool_, body), Node::Kind::Access, Paths::Usual)) {
     const size_t spanned =
         llvm::count_if(stage.axes, [&](const Size &axis) { return access->uses(axis); });
     if (const std::tuple rank{spanned, !constant_[access->payload], access->payload};

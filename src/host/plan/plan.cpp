@@ -34,7 +34,7 @@ struct StepWriter {
     loop.work = countOf(nest, [](Expr) { return true; });
     for (const Size &variable : llvm::ArrayRef(nest.loops).take_front(nest.ranged)) {
       const bool inVectors = variable == nest.vector || variable == nest.transposed;
-      loop.ranges.push_back({extentOf(variable), inVectors ? machine.lanes : 1});
+      loop.ranges.push_back({extentOf(variable), inVectors ? machine.lanes * nest.interleaved : 1});
     }
     bind(nest, step.description.name, loop.kernel, step);
   }
@@ -45,9 +45,13 @@ struct StepWriter {
     auto &contraction = step.work.emplace<ContractionStep>(product.step);
     step.buffers = {contraction.left, contraction.right};
     splitLoops(program.pool, product.locateRows);
-    fuseProducts(program.pool, product.epilogue);
+
+    interleave(product.epilogue, machine.lanes,
+               int64_t{contraction.tileVectors} * contraction.lanes);
     bind(product.locateRows, "locate_rows", contraction.locateRows, step);
     bind(product.epilogue, "epilogue_" + step.description.name, contraction.epilogue, step);
+    if (product.fused)
+      bind(*product.fused, "tile_" + step.description.name, contraction.fused, step);
     if (product.staging)
       bind(*product.staging, "stage_panel", contraction.staging.kernel, step);
 

@@ -26,6 +26,19 @@ Expr pairOf(Pool &pool, Expr low, Expr high) {
       {bits(low), pool.apply(Opcode::ShiftLeft, {bits(high), pool.integer(DType::U32, 16)})});
 }
 
+/// A variable that counts the tile kernel's steps.
+Size stepsOf(Pool &pool, const Product &product, const Contraction &c) {
+  return pool.variable(extentOf(c.depth) / (product.tile.pairs ? 2 : 1));
+}
+
+/// What a lane holds in one step.
+Expr stepOf(Pool &pool, const Product &product, Panels right, const Size &panel, const Size &lane,
+            const Size &step) {
+  return product.tile.pairs
+             ? pairOf(pool, right(panel, lane, step * 2), right(panel, lane, step * 2 + 1))
+             : right(panel, lane, step);
+}
+
 int64_t widthOf(const ContractionStep &step) { return int64_t{step.tileVectors} * step.lanes; }
 
 /// Stops `nest`, whose last loop is the lane, at the last column.
@@ -61,10 +74,8 @@ std::pair<Expr, Shape> Planner::pack(Product &product, const Contraction &c, Pan
   ContractionStep &step = product.step;
   const Size panel = pool_.variable(ceilDivide(step.columns, widthOf(step)));
   const Size lane = pool_.variable(widthOf(step));
-  const Size depth = pool_.variable(extentOf(c.depth) / (product.tile.pairs ? 2 : 1));
-  const Expr value = product.tile.pairs ? pairOf(pool_, right(panel, lane, depth * 2),
-                                                 right(panel, lane, depth * 2 + 1))
-                                        : right(panel, lane, depth);
+  const Size depth = stepsOf(pool_, product, c);
+  const Expr value = stepOf(pool_, product, right, panel, lane, depth);
   // Weights that the whole batch shares are packed once.
   const Size batch = value->uses(c.batch) ? c.batch : 0;
   const Expr packed = copy(tapsInside ? Shape{batch, panel, depth, c.tap, lane}
@@ -83,25 +94,29 @@ void Planner::stage(Product &product, const Contraction &c, Panels right) {
   ContractionStep &step = product.step;
   const Size panel = pool_.variable(ceilDivide(step.columns, widthOf(step)));
   const Size lane = pool_.variable(widthOf(step));
-  const int64_t taps = step.taps.offset(), bytes = byteWidth(product.tile.right);
+  const Size depth = stepsOf(pool_, product, c);
+  Expr value = stepOf(pool_, product, right, panel, lane, depth);
+  if (!product.tile.pairs)
+    value = pool_.convert(value, product.tile.right);
+  const int64_t taps = step.taps.offset(), bytes = byteWidth(value->type);
   step.staging = {.depth = roundUp(chunkBytes / (taps * widthOf(step) * bytes), step.lanes),
                   .bytes = static_cast<int>(bytes)};
-  if (const Size depth = extentOf(c.depth); depth.isConstant())
-    step.staging.depth = std::min(step.staging.depth, depth.offset());
+  if (extentOf(depth).isConstant())
+    step.staging.depth = std::min(step.staging.depth, extentOf(depth).offset());
 
-  Nest &nest = product.staging.emplace(Nest{
-      .loops = {c.batch, panel, c.depth, c.tap, lane},
-      .destination =
-          pool_.access(product.tile.right, scratchBuffer,
-                       ((c.tap * step.staging.depth + c.depth) * widthOf(step) + lane) * bytes),
-      .value = pool_.convert(right(panel, lane, c.depth), product.tile.right),
-      .ranged = 3,
-      .rangesAreAligned = false,
-      .vector = lane});
+  Nest &nest = product.staging.emplace(
+      Nest{.loops = {c.batch, panel, depth, c.tap, lane},
+           .destination =
+               pool_.access(value->type, scratchBuffer,
+                            ((c.tap * step.staging.depth + depth) * widthOf(step) + lane) * bytes),
+           .value = value,
+           .ranged = 3,
+           .rangesAreAligned = false,
+           .vector = lane});
   // As in OIHW weights, whose taps and channels are one run for each output.
   if (taps > 1 && step.tapStride == step.rightBytes && step.depthStride == taps * step.rightBytes) {
-    const Size run = pool_.variable(extentOf(c.depth) * taps);
-    const Substitution joined({c.depth, c.tap}, {run / taps, run % taps});
+    const Size run = pool_.variable(extentOf(depth) * taps);
+    const Substitution joined({depth, c.tap}, {run / taps, run % taps});
     nest.loops = {c.batch, panel, run, lane};
     nest.destination = pool_.substitute(nest.destination, joined);
     nest.value = pool_.substitute(nest.value, joined);
@@ -133,15 +148,14 @@ void Planner::supplyRight(Product &product, const Contraction &c, Expr right, bo
                       type);
     return value->kind == Node::Kind::Apply ? pool_.unrounded(value) : value;
   };
-  if (frozen && !usesDot && manyRows && narrow != wide && !isSmall && canStage) {
-    type = narrow;
+  if (frozen && !usesDot && manyRows && right->type != wide && !isSmall && canStage) {
     const auto [packed, variables] = pack(product, c, source, /*tapsInside=*/true);
     tile.right = wide;
     step.inPlace = false;
     stage(product, c, [&](const Size &panel, const Size &lane, const Size &depth) {
       return pool_.substitute(packed, Substitution(variables, {panel, lane, depth}));
     });
-  } else if (frozen || usesDot || mustPack || !canStage ||
+  } else if (frozen || (usesDot && step.taps != 1) || mustPack || !canStage ||
              (isSmall && estimate(step.rows) >= rowsWorthPacking)) {
     type = tile.right = usesDot ? DType::BF16 : frozen && !manyRows ? narrow : wide;
     // A pair widens with one instruction for each half, and a lone value with two.
@@ -149,12 +163,16 @@ void Planner::supplyRight(Product &product, const Contraction &c, Expr right, bo
         usesDot || (type == DType::BF16 && extentOf(c.depth) % 2 == 0 && machine_.registers >= 32);
     pack(product, c, source, /*tapsInside=*/false);
   } else {
-    tile.right = manyRows || !runsAlongColumns(right, c) ? wide : right->type;
+    tile.pairs = usesDot;
+    tile.right = !usesDot && (manyRows || !runsAlongColumns(right, c)) ? wide : right->type;
     aim(step, right, c.batch, c.tap, c.depth);
-    step.inPlace = runsAlongColumns(right, c) && tile.right == right->type;
+    step.inPlace = !usesDot && runsAlongColumns(right, c) && tile.right == right->type;
     step.columnStride =
         c.column.isConstant() ? step.rightBytes : strideOf(offsetOf(right), c.column).value_or(0);
     step.panelStride = step.columnStride * widthOf(step);
+    step.rowsPerStep = usesDot ? 2 : 1;
+    step.depthStride = step.depthStride * step.rowsPerStep;
+    step.rightBytes *= step.rowsPerStep;
     stage(product, c, source);
   }
 }

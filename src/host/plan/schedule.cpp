@@ -23,6 +23,10 @@ constexpr int64_t largestWindow = 9;
 /// Fewer loads, or fewer iterations to hold them for, don't repay a strided inner loop.
 constexpr int64_t fewestHeld = 6;
 
+/// More vectors at once spill registers, and take longer to compile.
+constexpr int mostInterleaved = 2;
+constexpr double toleratedPadding = 1.1;
+
 /// The instructions that it takes to combine the lanes of a vector.
 constexpr double costAcrossLanes = 12;
 
@@ -68,9 +72,10 @@ bool isPinned(const Nest &nest, const Size &loop) {
 /// the choices vanish and the formulas share their parts.
 Shape takeChoosingLoops(Nest &nest) {
   Shape taken;
-  if (!findAll(nest.value, Kind::Reduce).empty() || !nest.serial.isConstant() || nest.limit)
+  if (!findAll(nest.value, Kind::Reduce, Paths::Usual).empty() || !nest.serial.isConstant() ||
+      nest.limit)
     return taken;
-  for (const Expr guard : findAll(nest.value, Kind::Guard)) {
+  for (const Expr guard : findAll(nest.value, Kind::Guard, Paths::Usual)) {
     const Shape variables = variablesOf(guard->sizes.front());
     if (guard->sizes.size() != 1 || variables.size() != 1 || guard->operands[1]->variables.empty())
       continue;
@@ -192,17 +197,20 @@ double costOf(const Nest &nest, const Size &vector, int lanes) {
   };
   auto costOfTree = [&](auto &self, Expr root, const Size &along, double count) -> double {
     double cost = 0;
-    walk(root, [&](Expr node) {
-      if (node->kind == Kind::Access)
-        cost += costOfAccess(node, along, count);
-      if (node->kind != Kind::Reduce)
-        return true;
-      if (!node->uses(along))
-        cost += estimate(iterationsOf(node->variables)) * costAcrossLanes;
-      cost += self(self, node->operands[0], node->uses(along) ? along : node->sizes.back(),
-                   estimate(iterationsOf(node->variables) * iterationsOf(node->sizes)));
-      return false;
-    });
+    walk(
+        root,
+        [&](Expr node) {
+          if (node->kind == Kind::Access)
+            cost += costOfAccess(node, along, count);
+          if (node->kind != Kind::Reduce)
+            return true;
+          if (!node->uses(along))
+            cost += estimate(iterationsOf(node->variables)) * costAcrossLanes;
+          cost += self(self, node->operands[0], node->uses(along) ? along : node->sizes.back(),
+                       estimate(iterationsOf(node->variables) * iterationsOf(node->sizes)));
+          return false;
+        },
+        Paths::Usual);
     return cost;
   };
   const double stores = estimate(iterationsOf(nest.loops));
@@ -258,7 +266,7 @@ void splitLoops(Pool &pool, Nest &nest) {
   for (;;) {
     Shape free(nest.loops.begin() + nest.ranged, nest.loops.end());
     std::erase_if(free, [&](const Size &loop) { return isPinned(nest, loop); });
-    for (const Expr reduction : findAll(nest.value, Kind::Reduce))
+    for (const Expr reduction : findAll(nest.value, Kind::Reduce, Paths::Usual))
       llvm::append_range(free, reduction->sizes);
 
     Size loop = 0, factor = 1;
@@ -284,7 +292,7 @@ void schedule(Pool &pool, Nest &nest, int lanes) {
   const Shape choosing = takeChoosingLoops(nest);
   mergeLoops(pool, nest);
   orderReductions(pool, nest);
-  fuseProducts(pool, nest);
+  grantLicences(pool, nest);
   nest.vector = chooseVectorLoop(pool, nest, lanes);
   if (choosing.empty())
     nest.transposed = transposedLoop(nest, nest.vector);
@@ -297,6 +305,8 @@ void schedule(Pool &pool, Nest &nest, int lanes) {
   std::ranges::stable_partition(nest.loops, [&](const Size &loop) { return isRow(nest, loop); });
 
   holdInvariants(nest);
+  interleave(nest, lanes);
+  lanes *= nest.interleaved;
 
   int64_t iterations = 1;
   for (const Size &loop : nest.loops) {
@@ -310,7 +320,36 @@ void schedule(Pool &pool, Nest &nest, int lanes) {
   }
 }
 
-void fuseProducts(Pool &pool, Nest &nest) {
+void interleave(Nest &nest, int lanes, int64_t alignment) {
+  if (!nest.transposed.isConstant() || !nest.unrolled.empty() || nest.limit ||
+      !nest.serial.isConstant())
+    return;
+  Shape vectorLoops{nest.vector};
+  bool waits = false;
+  walk(nest.value, [&](Expr node) {
+    if (node->kind == Kind::Reduce && !node->uses(nest.vector))
+      vectorLoops.push_back(node->sizes.back());
+    waits |=
+        node->kind == Kind::Reduce ||
+        (node->kind == Kind::Apply && widened(node->type) == DType::F32 &&
+         llvm::is_contained({Opcode::Exp, Opcode::Log, Opcode::Logistic, Opcode::Tanh, Opcode::Erf},
+                            node->opcode));
+    return true;
+  });
+  auto fills = [&](int64_t width) {
+    return alignment % width == 0 && llvm::all_of(vectorLoops, [&](const Size &loop) {
+             auto padded = [&](int64_t to) {
+               return estimate(ceilDivide(extentOf(loop), to) * to);
+             };
+             return loop.isConstant() || padded(width) <= padded(lanes) * toleratedPadding;
+           });
+  };
+  while (waits && nest.interleaved < mostInterleaved &&
+         fills(int64_t{2} * nest.interleaved * lanes))
+    nest.interleaved *= 2;
+}
+
+void grantLicences(Pool &pool, Nest &nest) {
   auto isProduct = [](Expr node) {
     return node->kind == Kind::Apply && node->opcode == Opcode::Multiply && isFloat(node->type) &&
            widened(node->type) == node->type;
@@ -322,6 +361,12 @@ void fuseProducts(Pool &pool, Nest &nest) {
                                    (node->kind == Kind::Access && node->payload == scratchBuffer));
   };
   nest.value = pool.transform(nest.value, [&](Expr node) {
+    if (node->kind == Kind::Apply && node->opcode == Opcode::Add && node->type == DType::F32)
+      for (const auto &[one, other] : {std::pair(node->operands[0], node->operands[1]),
+                                       std::pair(node->operands[1], node->operands[0])})
+        if (one == pool.real(DType::F32, 1) && other->kind == Kind::Apply &&
+            other->opcode == Opcode::Erf)
+          return pool.apply(Opcode::Add, {one, pool.unrounded(other)});
     if (node->kind == Kind::Reduce && node->opcode == Opcode::Add && isProduct(node->operands[0]))
       return pool.reduce(Opcode::Add, node->sizes, pool.unrounded(node->operands[0]),
                          node->operands[1]);
@@ -335,14 +380,17 @@ void fuseProducts(Pool &pool, Nest &nest) {
 Size countOf(const Nest &nest, llvm::function_ref<bool(Expr)> counts) {
   auto costOfTree = [&](auto &self, llvm::ArrayRef<Expr> roots, const Size &count) -> Size {
     Size total = 0;
-    walk(roots, [&](Expr node) {
-      if (node->kind == Kind::Reduce)
-        total = total + self(self, node->operands[0],
-                             iterationsOf(node->variables) * iterationsOf(node->sizes));
-      else if (!node->variables.empty() && counts(node))
-        total = total + count;
-      return node->kind != Kind::Reduce;
-    });
+    walk(
+        roots,
+        [&](Expr node) {
+          if (node->kind == Kind::Reduce)
+            total = total + self(self, node->operands[0],
+                                 iterationsOf(node->variables) * iterationsOf(node->sizes));
+          else if (!node->variables.empty() && counts(node))
+            total = total + count;
+          return node->kind != Kind::Reduce;
+        },
+        Paths::Usual);
     return total;
   };
   return costOfTree(costOfTree, rootsOf(nest), iterationsOf(nest.loops));

@@ -19,8 +19,13 @@ void splitLoops(Pool &pool, Nest &nest);
 /// vectors and on threads.
 void schedule(Pool &pool, Nest &nest, int lanes);
 
-/// Lets the products that go into a sum, or that scale one, fuse with the addition after them.
-void fuseProducts(Pool &pool, Nest &nest);
+/// Sets `Nest::interleaved`, for a nest whose vector loop is chosen. Its ranges begin at multiples
+/// of `alignment`.
+void interleave(Nest &nest, int lanes, int64_t alignment = 0);
+
+/// Lets the products that go into a sum, or that scale one, fuse with the addition after them, and
+/// an error function that is added to 1 be only as exact as that sum.
+void grantLicences(Pool &pool, Nest &nest);
 
 /// Roughly, how often a nest evaluates the nodes that `counts`.
 Size countOf(const Nest &nest, llvm::function_ref<bool(Expr)> counts);

@@ -16,8 +16,12 @@ struct Product {
   Nest locateRows;
   std::optional<Nest> staging;
   Nest epilogue;
-  Expr sum; ///< How the epilogue reads the tile.
+  std::optional<Nest> fused; ///< The largest tile and its epilogue in one.
+  Expr sum;                  ///< How the epilogue reads the tile.
 };
+
+/// Gives the right operand at a panel, a lane and a depth.
+using Panels = llvm::function_ref<Expr(const Size &, const Size &, const Size &)>;
 
 /// One step of the plan before it has code.
 struct Work {
@@ -54,8 +58,7 @@ private:
   bool shouldSwap(const Contraction &c, Expr left, Expr right, bool usesDot) const;
   Expr supplyLeft(const Product &product, const Contraction &c, const Operand &left);
 
-  // right_operand.cpp. A `Panels` gives the element at a panel, a lane and a depth.
-  using Panels = llvm::function_ref<Expr(const Size &, const Size &, const Size &)>;
+  // right_operand.cpp
   /// Decides where the tile kernel finds the right operand, and in what form.
   void supplyRight(Product &product, const Contraction &c, Expr right, bool mustPack);
   /// Gives the access at the variables that it adds: batch, panel, tap, depth, lane.
