@@ -71,11 +71,16 @@ def prepare(workload: str, folder: Path) -> tuple[Array, int, int]:
 
 def _compare(title: str, job: ModelJob, reference: Array, flops: int, weights: int) -> ModelResult:
     probes: list[tw.Limits] = []
+
+    def rounds() -> Iterator[None]:
+        for _ in range(ROUNDS):
+            probes.append(tw.measure_limits())
+            yield
+
     with ExitStack() as stack:
         systems = (name for name in PEERS | OURS if runs(name, job.dtype))
         processes = {name: stack.enter_context(Process()) for name in systems}
-        rounds = (probes.append(tw.measure_limits()) for _ in range(ROUNDS))
-        entries = contest(processes, job, reference, rounds, TURN_SECONDS)
+        entries = contest(processes, job, reference, rounds(), TURN_SECONDS)
     peak = statistics.median(getattr(probe, job.dtype) for probe in probes)
     bandwidth = statistics.median(probe.bandwidth for probe in probes)
     limit = max(flops / peak, weights * getattr(torch, job.dtype).itemsize / bandwidth)
@@ -140,8 +145,8 @@ def limits_table(results: Sequence[ModelResult]) -> str:
 
 
 def headline_table(results: Sequence[ModelResult]) -> str:
-    ours, results = ["Frozen", "Exported"], [r for r in results if r.dtype == "float32"]
-    rows = [
+    ours = ["Frozen", "Exported"]
+rows = [
         [
             result.title,
             _milliseconds(result, "Eager"),
@@ -149,6 +154,9 @@ def headline_table(results: Sequence[ModelResult]) -> str:
             *(_milliseconds(result, system) for system in ours),
         ]
         for result in results
+        if result.dtype == "float32"
     ]
-    rows.append(["Geometric mean", "", "", *_mean_speedups(results, ours)])
+    for dtype, name in TYPE_NAMES.items():
+        group = [result for result in results if result.dtype == dtype]
+        rows.append([f"Geometric mean in {name}", "", "", *_mean_speedups(group, ours)])
     return table(["Model", "PyTorch eager", "Best peer", "`torch.compile`", "`tw.export`"], rows)

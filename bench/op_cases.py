@@ -60,7 +60,7 @@ class Case:
 
     def __str__(self) -> str:
         shapes = " by ".join("x".join(map(str, shape)) or "scalar" for shape in self.shapes)
-        stride = max(self.row.get("stride", [1]))
+        stride: int = max(self.row.get("stride", [1]))
         return f"{self.op} {shapes}" + f", stride {stride}" * (stride > 1)
 
     def in_torch_order(self, operand: torch.Tensor) -> torch.Tensor:

@@ -75,8 +75,8 @@ def openvino(job: Job) -> Call:
         "PERFORMANCE_HINT": "LATENCY",
     }
     request = core.compile_model(ports.build(), "CPU", settings).create_infer_request()
-    for position, x in enumerate(map(as_numpy, inputs)):
-        request.get_input_tensor(position).data.view(x.dtype)[...] = x
+    for position, array in enumerate(map(as_numpy, inputs)):
+        request.get_input_tensor(position).data.view(array.dtype)[...] = array
     output = request.get_output_tensor(0).data.view(job.dtype)
 
     def call() -> Any:

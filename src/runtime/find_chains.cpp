@@ -71,7 +71,8 @@ private:
     double bestScore = -HUGE_VAL;
     // What the members read in strips, the large ones of those, and what must be complete.
     std::set<int32_t> read, wanted, whole;
-    for (size_t position = last + 1; position-- > 0 && last - position < farthestMember;) {
+    for (size_t distance = 0; distance < std::min(last + 1, farthestMember); ++distance) {
+      const size_t position = last - distance;
       const Strips &strips = stripsOf(position);
       // A small result, such as each row's sum, joins if it is made from a large one that should.
       const bool belongs = wanted.erase(strips.result) != 0 ||

@@ -75,9 +75,8 @@ std::vector<std::vector<int32_t>> Workspace::bindPhases(std::span<const int64_t>
   links.reserve(steps_.size());
   for (const Step &step : steps_)
     links.push_back({&step, bindStep(step, sizes, threads)});
-  std::vector<std::vector<int32_t>> uses;
-  for (const Step &step : steps_)
-    uses.push_back(step.buffers);
+  std::vector<std::vector<int32_t>> uses(steps_.size());
+  std::ranges::transform(steps_, uses.begin(), &Step::buffers);
 
   auto take = [&](const std::vector<size_t> &positions, std::vector<int32_t> &used) {
     std::vector<Link> members;

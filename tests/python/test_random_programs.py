@@ -47,6 +47,14 @@ def random_op(rng, x, earlier, pool):
             lambda: x.unflatten(axis, (factor, -1)),
             lambda: x.flatten(min(axis, other), max(axis, other)),
             lambda: x[(slice(None),) * axis + (slice(start, None, step),)],
+            lambda: x.narrow(axis, start // 2, max(size // 3, 1)),
+            lambda: F.interpolate(image, scale_factor=step, mode="nearest"),
+            lambda: (
+                F.conv_transpose2d(
+                    image, weight(pool, image.shape[1], width, window, window), stride=step
+                )
+                / (image.shape[1] * window**2) ** 0.5
+            ),
             lambda: x.flip(axis),
             lambda: x.unsqueeze(axis).repeat_interleave(step, axis),
             lambda: torch.cat([x, peer.narrow(axis, start, size - start) * 2], axis),

@@ -249,3 +249,17 @@ def test_freeze_takes_a_snapshot():
     frozen, expected = executable.freeze(weight), x @ weight
     weight += 1
     np.testing.assert_array_equal(frozen(x)[0], expected)
+
+
+@pytest.mark.parametrize("length", [17, 33])
+@pytest.mark.parametrize(
+    ("source", "result"), [("float32", "bfloat16"), ("int64", "int32"), ("int32", "int8")]
+)
+def test_a_last_lone_lane_stores_only_itself(source, result, length, each_isa):
+    x = whole(200, length + 1).astype(source)
+    body = f"""%0 = stablehlo.slice %a [0:200, 0:{length}] : ({type_of(x)}) -> {type_of(x[:, 1:])}
+        %r = stablehlo.convert %0 : ({type_of(x[:, 1:])}) -> {type_of(x[:, 1:].astype(result))}"""
+    executable = tw.compile(program(body, [type_of(x)], type_of(x[:, 1:].astype(result))))
+    memory = np.full(200 * length + 8, 99, result)
+    executable._core.run_into([], [x.ctypes.data], [memory.ctypes.data])
+    assert memory.tolist() == [*x[:, :length].ravel().tolist(), *[99] * 8]

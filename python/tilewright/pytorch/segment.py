@@ -5,6 +5,7 @@ from collections.abc import Collection, Sequence
 
 import torch
 from torch import fx
+from torch.utils._mode_utils import no_dispatch
 
 from tilewright import _core, recording
 from tilewright.executable import Executable
@@ -23,7 +24,8 @@ def compile_translation(translation: Translation, target: str) -> _core.Executab
 
 def freeze(core: _core.Executable, weights: Sequence[torch.Tensor]) -> _core.Executable:
     """`weights` are the tensors as the model holds them."""
-    return core.freeze(tuple(weight.detach().permute(memory_order(weight)) for weight in weights))
+    with no_dispatch():  # AOTAutograd watches every op of a graph's first call.
+        return core.freeze(tuple(one.detach().permute(memory_order(one)) for one in weights))
 
 
 def _dense_strides(shape: Sequence[int], order: Sequence[int]) -> list[int]:

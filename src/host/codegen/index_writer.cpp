@@ -1,5 +1,7 @@
 #include "host/codegen/index_writer.h"
 
+#include <llvm/IR/InlineAsm.h>
+
 namespace tilewright::host {
 
 IndexWriter::IndexWriter(const Nest &nest, const Machine &machine, const std::string &name,
@@ -15,7 +17,21 @@ Lanes IndexWriter::laneNumbers(DType type) {
 }
 
 llvm::Value *IndexWriter::firstLanes(const Lanes &count) {
-  return (laneNumbers(DType::I32) < convert(count, DType::I32)).value;
+  Lanes narrow = convert(count, DType::I32);
+  // If LLVM 22 sees that a mask has one lane, it makes a narrowing store a scalar one of the wide
+  // type, which writes too much. So it is not to know that count.
+  if (const auto *known = llvm::dyn_cast<llvm::ConstantInt>(narrow.value);
+      !known || known->isOne()) {
+    auto *type = llvm::FunctionType::get(ir_.getInt32Ty(), ir_.getInt32Ty(), false);
+    llvm::CallInst *hidden =
+        ir_.CreateCall(llvm::InlineAsm::get(type, "", "=r,0", false), narrow.value);
+    hidden->setDoesNotAccessMemory();
+    hidden->setDoesNotThrow();
+    hidden->addFnAttr(llvm::Attribute::WillReturn);
+
+    narrow.value = hidden;
+  }
+  return (laneNumbers(DType::I32) < narrow).value;
 }
 
 bool IndexWriter::varies(Expr node) const {

@@ -146,9 +146,10 @@ private:
       Shape index = load->sizes;
       index.erase(index.begin() + static_cast<int64_t>(axis));
       index.push_back(c_.column);
+      const bool canFold = stage.contraction && isPlain(*stage.contraction) && axis == 2 &&
+                           stages_.dtype(stage.contraction->left.stage) == load->type;
       for (const bool folds : {false, true}) {
-        if (folds && !(stage.contraction && isPlain(*stage.contraction) && axis == 2 &&
-                       stages_.dtype(stage.contraction->left.stage) == load->type))
+        if (folds && !canFold)
           continue;
         const Term term{
             id, axis, (*along - channel).offset(), firstRow, extentOf(channel).offset(), folds};

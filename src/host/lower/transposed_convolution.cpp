@@ -20,7 +20,7 @@ std::optional<StageId> StageBuilder::convolveByPhases(StageId image, StageId ker
     if (window.stride != 1 || window.dilation != 1 || !window.low.isConstant() ||
         !(window.size - window.inputDilation).isNonNegative())
       return std::nullopt;
-    periods.push_back(window.inputDilation);
+    periods.emplace_back(window.inputDilation);
     grid.push_back(ceilDivide(to[grid.size()], window.inputDilation));
   }
   const int64_t count = product(periods).offset();

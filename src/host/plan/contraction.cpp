@@ -134,7 +134,7 @@ void Planner::contract(int id) {
 
   // The transposed product's right operand is the small one, unless it was chosen for its layout.
   const bool readsWeights = swapped && !isConstant(right.access) &&
-                            !(alongColumns && estimate(step.columns) >= rowsWorthVectors);
+                            (!alongColumns || estimate(step.columns) < rowsWorthVectors);
   supplyRight(product, c, right.access, readsWeights);
   product.left = supplyLeft(product, c, left);
   const int64_t perStep = product.tile.pairs ? 2 : 1;
