@@ -146,7 +146,7 @@ def limits_table(results: Sequence[ModelResult]) -> str:
 
 def headline_table(results: Sequence[ModelResult]) -> str:
     ours = ["Frozen", "Exported"]
-rows = [
+    rows = [
         [
             result.title,
             _milliseconds(result, "Eager"),
