@@ -1,5 +1,6 @@
 """What the benchmark gives a system to run."""
 
+import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import Any, Protocol
 
 import tilewright as tw
 import torch
+from models import WORKLOADS
 
 Tensors = Sequence[torch.Tensor]
 
@@ -29,20 +31,24 @@ class Job(Protocol):
 
 @dataclass(frozen=True)
 class ModelJob:
+    """Each process builds the model for itself, from the same seed."""
+
+    workload: str
     dtype: str
-    folder: Path
-    """Holds `model.pt`, `input.pt` and `model.onnx`, all in f32."""
+    onnx_file: Path
+
+    @functools.cached_property
+    def _built(self) -> tuple[torch.nn.Module, torch.Tensor]:
+        return WORKLOADS[self.workload].build(getattr(torch, self.dtype))
 
     def inputs(self) -> Tensors:
-        x = torch.load(self.folder / "input.pt")
-        return [x.to(getattr(torch, self.dtype)) if x.is_floating_point() else x]
+        return self._built[1:]
 
     def function(self) -> torch.nn.Module:
-        model: torch.nn.Module = torch.load(self.folder / "model.pt", weights_only=False)
-        return model.to(getattr(torch, self.dtype))
+        return self._built[0]
 
     def onnx(self) -> Path:
-        return self.folder / "model.onnx"
+        return self.onnx_file
 
     def executable(self) -> tw.Executable:
         return tw.export(self.function(), *self.inputs())

@@ -47,14 +47,12 @@ class ModelResult:
         return f"{self.title}, {TYPE_NAMES[self.dtype]}: {', '.join(times)}"
 
 
-def prepare(workload: str, folder: Path) -> tuple[Array, int, int]:
-    """Saves the model. Gives its output, its operations, and the weights that a run must read."""
+def prepare(workload: str, onnx_file: Path) -> tuple[Array, int, int]:
+    """Exports the model. Gives its output, its operations, and the weights that a run must read."""
     model, x = WORKLOADS[workload].build()
-    torch.save(model, folder / "model.pt")
-    torch.save(x, folder / "input.pt")
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
-        torch.onnx.export(model, (x,), folder / "model.onnx", verbose=False)
+        torch.onnx.export(model, (x,), onnx_file, verbose=False)
 
     def attention(
         query: torch.Size, key: torch.Size, value: torch.Size, *_: object, **__: object
@@ -69,7 +67,7 @@ def prepare(workload: str, folder: Path) -> tuple[Array, int, int]:
     return sample(output), counter.get_total_flops(), weights
 
 
-def _compare(title: str, job: ModelJob, reference: Array, flops: int, weights: int) -> ModelResult:
+def _compare(job: ModelJob, reference: Array, flops: int, weights: int) -> ModelResult:
     probes: list[tw.Limits] = []
 
     def rounds() -> Iterator[None]:
@@ -84,16 +82,17 @@ def _compare(title: str, job: ModelJob, reference: Array, flops: int, weights: i
     peak = statistics.median(getattr(probe, job.dtype) for probe in probes)
     bandwidth = statistics.median(probe.bandwidth for probe in probes)
     limit = max(flops / peak, weights * getattr(torch, job.dtype).itemsize / bandwidth)
-    return ModelResult(title, job.dtype, entries, peak, bandwidth, limit)
+    return ModelResult(WORKLOADS[job.workload].title, job.dtype, entries, peak, bandwidth, limit)
 
 
 def measure_models(workloads: Sequence[str], dtypes: Sequence[str]) -> Iterator[ModelResult]:
     for workload in workloads:
-        with tempfile.TemporaryDirectory() as name:
+        with tempfile.TemporaryDirectory() as folder:
+            onnx_file = Path(folder) / "model.onnx"
             with Process() as process:
-                facts = process.run(prepare, workload, Path(name))
+                facts = process.run(prepare, workload, onnx_file)
             for dtype in dtypes:
-                yield _compare(WORKLOADS[workload].title, ModelJob(dtype, Path(name)), *facts)
+                yield _compare(ModelJob(workload, dtype, onnx_file), *facts)
 
 
 def _milliseconds(result: ModelResult, system: str) -> str:

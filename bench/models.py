@@ -41,8 +41,7 @@ class Workload:
         torch.manual_seed(0)
         model, x = FirstOutput(self.architecture(depth)), self.example()
         if _norms_of(model):
-            # They take the statistics of one batch, as training would leave. A model that has run
-            # can't be pickled, so a copy does.
+            # They take the statistics of one batch, as training would leave.
             trained = copy.deepcopy(model).train()
             for norm in _norms_of(trained):
                 norm.momentum = 1.0
