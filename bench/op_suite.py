@@ -78,10 +78,17 @@ def reference(job: OpJob) -> Array:
     return sample(lone.function(torch.float32)(*(x.float() for x in lone.inputs())))
 
 
+def _park_torch() -> None:
+    """PyTorch makes the operands, and its threads would then spin through the first turns."""
+    torch.set_num_threads(1)
+
+
 def measure_ops(cases: Sequence[Case], dtypes: Sequence[str]) -> Iterator[OpResult]:
     with ExitStack() as stack:
         names = ("Eager", "ONNX Runtime", "OpenVINO", "Exported")
         processes = {name: stack.enter_context(Process()) for name in names}
+        for name in names[1:]:
+            processes[name].run(_park_torch)
         for index, case in enumerate(cases):
             if index % CASES_PER_PROBE == 0:
                 limits = tw.measure_limits()

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import tilewright as tw
 import torch
 from jobs import Job
 from tilewright.arrays import Array, as_numpy
@@ -49,7 +50,7 @@ def onnx_runtime(job: Job) -> Call:
     import onnxruntime
 
     settings = onnxruntime.SessionOptions()
-    settings.intra_op_num_threads = torch.get_num_threads()
+    settings.intra_op_num_threads = tw.thread_count()
     session = onnxruntime.InferenceSession(job.onnx(), settings, ["CPUExecutionProvider"])
     names = (port.name for port in session.get_inputs())
     feed = dict(zip(names, map(as_numpy, job.inputs()), strict=True))
@@ -71,7 +72,7 @@ def openvino(job: Job) -> Call:
     settings = {
         # Left to itself, it runs f32 models in bf16 where the CPU has that.
         "INFERENCE_PRECISION_HINT": precision,
-        "INFERENCE_NUM_THREADS": torch.get_num_threads(),
+        "INFERENCE_NUM_THREADS": tw.thread_count(),
         "PERFORMANCE_HINT": "LATENCY",
     }
     request = core.compile_model(ports.build(), "CPU", settings).create_infer_request()

@@ -42,7 +42,7 @@ private:
     Origin &origin = plan_.origins[entry->second];
     const bool computes =
         !mlir::isa<ttnn::ConstantOp, ttnn::FullOp, ttnn::ReshapeOp, ttnn::PermuteOp, ttnn::RepeatOp,
-                   ttnn::SliceStaticOp, ttnn::ToLayoutOp>(op);
+                   ttnn::SliceStaticOp, ttnn::ToLayoutOp, stablehlo::ReverseOp>(op);
     if (isNew || (computes && !origin.computes)) {
       const SourceOp source = sourceOf(op);
       origin = {source.shortName(), message(source), computes};

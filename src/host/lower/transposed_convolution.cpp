@@ -67,6 +67,7 @@ std::optional<StageId> StageBuilder::convolveByPhases(StageId image, StageId ker
     };
     return choose(choose, 0, 0);
   });
+  (*this)[interleaved].unrolls = true;
   return slice(reshape(interleaved, join(whole, Shape{to.back()})), Shape(to.size(), 0),
                Axes(to.size(), 1), to);
 }
