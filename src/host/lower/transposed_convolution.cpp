@@ -67,7 +67,8 @@ std::optional<StageId> StageBuilder::convolveByPhases(StageId image, StageId ker
     };
     return choose(choose, 0, 0);
   });
-  (*this)[interleaved].unrolls = true;
+  // No CPU scatters narrow values, so those are interleaved first and transposed afterward.
+  (*this)[interleaved].unrolls = byteWidth(result) < 4;
   return slice(reshape(interleaved, join(whole, Shape{to.back()})), Shape(to.size(), 0),
                Axes(to.size(), 1), to);
 }
