@@ -154,6 +154,7 @@ def test_images(function, layout):
     ("layer", "shape"),
     [
         (lambda: nn.Conv2d(3, 20, 7, 2, 3), (2, 3, 30, 31)),
+        (lambda: nn.Conv2d(3, 70, (4, 5), (4, 5)), (2, 3, 30, 31)),
         (lambda: nn.Conv2d(24, 70, 3, 1, 2, 2), (1, 24, 13, 11)),
         (lambda: nn.Conv2d(600, 40, 3, 2, 1, bias=False), (1, 600, 7, 7)),
         (lambda: nn.Conv2d(32, 100, 1), (1, 32, 5, 5)),

@@ -25,6 +25,12 @@ Contraction::Operand windowed(StageId image, const Shape &shape, llvm::ArrayRef<
   return operand;
 }
 
+/// Such windows cut the input into pieces that don't overlap.
+bool isPatch(const Window &w) {
+  return w.size == w.stride && w.size != 1 && w.low == 0 && w.high == 0 && w.dilation == 1 &&
+         w.inputDilation == 1;
+}
+
 Shape sizesOf(llvm::ArrayRef<Window> windows) {
   Shape sizes;
   for (const Window &window : windows)
@@ -111,6 +117,8 @@ StageId StageBuilder::convolve(StageId image, StageId kernel, llvm::ArrayRef<Win
     return roundSums(convolveInLoops(image, kernel, windows, groups, to), result);
   if (groups == 1 && channels.isConstant() && channels.offset() < fewChannels && !windows.empty() &&
       product(to) * channels != 0) {
+    if (llvm::all_of(windows, isPatch))
+      return reshape(convolvePatches(image, kernel, windows, positions, result), to);
     // The first axis leaves an NCHW image's rows as they are.
     const size_t wide = windows.front().size == 1 ? windows.size() - 1 : 0;
     if (windows[wide].size != 1 && windows[wide].dilation == 1)
@@ -131,6 +139,20 @@ StageId StageBuilder::convolve(StageId image, StageId kernel, llvm::ArrayRef<Win
                     c.batch * channels + c.depth);
   c.right = {kernel, join(Shape{c.batch * (outputs / groups) + c.column, c.depth}, tap), {}};
   return roundSums(reshape(transpose(contract(c, element), {1, 0, 2}), to), result);
+}
+
+/// A copy of the patches is no larger than the image, and makes it a plain matrix product.
+StageId StageBuilder::convolvePatches(StageId image, StageId kernel, llvm::ArrayRef<Window> windows,
+                                      const Shape &positions, DType result) {
+  const Shape patch = join(Shape{shape(kernel)[1]}, sizesOf(windows));
+  const StageId patches = define(join(positions, patch), [&](const Shape &at) {
+    const auto channel = at.end() - std::ssize(patch);
+    return load(
+        image, windowed(image, shape(image), windows, at, {channel + 1, at.end()}, *channel).index);
+  });
+  (*this)[patches].stored = (*this)[patches].rowMajor = true;
+  const StageId weights = transpose(reshape(kernel, {shape(kernel)[0], product(patch)}), {1, 0});
+  return matmul(reshape(patches, {product(positions), product(patch)}), weights, result);
 }
 
 /// For few channels. In a padded image whose channels lie just inside one spatial axis, the

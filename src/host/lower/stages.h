@@ -68,6 +68,8 @@ private:
   StageId contract(Contraction contraction, DType element);
   StageId convolveInLoops(StageId image, StageId kernel, llvm::ArrayRef<Window> windows,
                           int64_t groups, const Shape &to);
+  StageId convolvePatches(StageId image, StageId kernel, llvm::ArrayRef<Window> windows,
+                          const Shape &positions, DType result);
   StageId convolveWideRows(StageId image, StageId kernel, llvm::ArrayRef<Window> windows,
                            size_t wide);
 
