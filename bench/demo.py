@@ -9,7 +9,8 @@ import time
 import tilewright as tw
 import torch
 from measure import F32_TOLERANCE, Accuracy, burst
-from models import DEMO, WORKLOADS, Workload
+from models import DEMO, ZOO
+from workload import Workload
 
 # Long enough for the other system's thread pool to stop spinning.
 SETTLE_SECONDS = 0.25
@@ -54,7 +55,7 @@ def show(workload: Workload) -> bool:
 def main() -> None:
     threads = torch.get_num_threads()
     print(f"Hugging Face models with seeded random weights, frozen, f32, on {threads} threads")
-    results = [show(WORKLOADS[name]) for name in DEMO]
+    results = [show(ZOO[name]) for name in DEMO]
     sys.exit(0 if all(results) else 1)
 
 

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 import tilewright as tw
 import torch
-from models import WORKLOADS
+from models import ZOO
 
 Tensors = Sequence[torch.Tensor]
 
@@ -39,7 +39,7 @@ class ModelJob:
 
     @functools.cached_property
     def _built(self) -> tuple[torch.nn.Module, torch.Tensor]:
-        return WORKLOADS[self.workload].build(getattr(torch, self.dtype))
+        return ZOO[self.workload].build(getattr(torch, self.dtype))
 
     def inputs(self) -> Tensors:
         return self._built[1:]

@@ -14,7 +14,7 @@ import torch
 from contest import Entry, Process, best_peer, contest, sample
 from jobs import ModelJob
 from measure import BF16_MARGIN, F32_TOLERANCE
-from models import WORKLOADS
+from models import ZOO
 from systems import OURS, PEERS, runs
 from tables import TYPE_NAMES, figure, table
 from tilewright.arrays import Array
@@ -49,7 +49,7 @@ class ModelResult:
 
 def prepare(workload: str, onnx_file: Path) -> tuple[Array, int, int]:
     """Exports the model. Gives its output, its operations, and the weights that a run must read."""
-    model, x = WORKLOADS[workload].build()
+    model, x = ZOO[workload].build()
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(model, (x,), onnx_file, verbose=False)
@@ -82,7 +82,7 @@ def _compare(job: ModelJob, reference: Array, flops: int, weights: int) -> Model
     peak = statistics.median(getattr(probe, job.dtype) for probe in probes)
     bandwidth = statistics.median(probe.bandwidth for probe in probes)
     limit = max(flops / peak, weights * getattr(torch, job.dtype).itemsize / bandwidth)
-    return ModelResult(WORKLOADS[job.workload].title, job.dtype, entries, peak, bandwidth, limit)
+    return ModelResult(ZOO[job.workload].title, job.dtype, entries, peak, bandwidth, limit)
 
 
 def measure_models(workloads: Sequence[str], dtypes: Sequence[str]) -> Iterator[ModelResult]:

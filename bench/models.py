@@ -1,107 +1,186 @@
-"""The models that the demo, the benchmark and the tests share. None needs a download."""
+"""The zoo: the one list of models for the demo, the benchmarks, the tests and the docs.
 
-import copy
+None needs a download. All have their true widths, and only the two of 7B have fewer layers.
+"""
+
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
+import architectures
 import torch
 import transformers
+from architectures import from_timm, labels
 from torch import nn
+from workload import Input, Workload
+
+Example = Callable[[int], Input]
 
 
-class FirstOutput(nn.Module):
-    """A Hugging Face model as a function from one tensor to one tensor."""
+def _hub(name: str, **settings: Any) -> Callable[..., nn.Module]:
+    """A class of transformers, with these changes to its default configuration."""
 
-    def __init__(self, model: nn.Module) -> None:
-        super().__init__()
-        self.model = model
+    def build(depth: int = 1) -> nn.Module:
+        kind = getattr(transformers, name)
+        config = kind.config_class(**settings)
+        if hasattr(config, "depths"):
+            config.depths = [blocks * depth for blocks in config.depths]
+        elif depth != 1:
+            config.num_hidden_layers *= depth
+        config.use_cache = False
+        model: nn.Module = kind(config)
+        return model
 
-    def forward(self, x: torch.Tensor) -> torch.Tensor:
-        output: torch.Tensor = self.model(x)[0]
-        return output
-
-
-def _norms_of(model: nn.Module) -> list[nn.BatchNorm2d]:
-    return [module for module in model.modules() if isinstance(module, nn.BatchNorm2d)]
-
-
-@dataclass(frozen=True)
-class Workload:
-    title: str
-    architecture: Callable[[int], nn.Module]
-    """Takes a factor on the usual number of layers."""
-    example: Callable[[], torch.Tensor]
-
-    @torch.no_grad()
-    def build(
-        self, dtype: torch.dtype = torch.float32, depth: int = 1
-    ) -> tuple[nn.Module, torch.Tensor]:
-        """The model with seeded random weights, and an input for it."""
-        torch.manual_seed(0)
-        model, x = FirstOutput(self.architecture(depth)), self.example()
-        if _norms_of(model):
-            # They take the statistics of one batch, as training would leave.
-            trained = copy.deepcopy(model).train()
-            for norm in _norms_of(trained):
-                norm.momentum = 1.0
-            trained(torch.cat([x, self.example()]))
-            model.load_state_dict(trained.state_dict())
-        return model.eval().to(dtype), x.to(dtype) if x.is_floating_point() else x
+    return build
 
 
-def _labels(count: int) -> dict[int, str]:
-    return {index: str(index) for index in range(count)}
+def _image(side: int, growth: int = 32, channels: int = 3) -> Example:
+    return lambda step: torch.randn(1 + step, channels, *[side + growth * step] * 2)
 
 
-def _resnet(depth: int) -> nn.Module:
-    depths = [blocks * depth for blocks in (3, 4, 6, 3)]
-    config = transformers.ResNetConfig(depths=depths, id2label=_labels(1000))
-    return transformers.ResNetForImageClassification(config)
+def _tokens(length: int, vocabulary: int = 30000) -> Example:
+    return lambda step: torch.randint(vocabulary, (1 + step, length + 5 * step))
 
 
-def _mobilenet(depth: int) -> nn.Module:
-    config = transformers.MobileNetV2Config(id2label=_labels(1000))
-    model = transformers.MobileNetV2ForImageClassification(config)
-    blocks: Any = model.mobilenet_v2.layer  # Its configuration has no number of layers.
-    for index, block in enumerate(blocks):
-        if block.use_residual and depth > 1:
-            blocks[index] = nn.Sequential(*(copy.deepcopy(block) for _ in range(depth)))
-    return model
+def _keywords(**examples: Example) -> Example:
+    return lambda step: {name: example(step) for name, example in examples.items()}
 
 
-def _vit(depth: int) -> nn.Module:
-    config = transformers.ViTConfig(num_hidden_layers=12 * depth, id2label=_labels(1000))
-    return transformers.ViTForImageClassification(config)
+def _mask(length: int) -> Example:
+    """The rows after the first end in padding."""
+
+    def example(step: int) -> torch.Tensor:
+        positions = torch.arange(length + 5 * step)
+        return (positions < len(positions) - 3 * torch.arange(1 + step)[:, None]).long()
+
+    return example
 
 
-def _segformer(depth: int) -> nn.Module:
-    config = transformers.SegformerConfig(depths=[2 * depth] * 4, id2label=_labels(150))
-    return transformers.SegformerForSemanticSegmentation(config)
+def _text(length: int, **more: Example) -> Example:
+    return _keywords(input_ids=_tokens(length), attention_mask=_mask(length), **more)
 
 
-def _distilbert(depth: int) -> nn.Module:
-    return transformers.DistilBertModel(transformers.DistilBertConfig(n_layers=6 * depth))
+def _any_image(side: int, **more: Example) -> Example:
+    """For a model that can resize its table of positions."""
+    return _keywords(pixel_values=_image(side), interpolate_pos_encoding=lambda _: True, **more)
 
 
-def _gpt2(depth: int) -> nn.Module:
-    config = transformers.GPT2Config(n_layer=12 * depth, use_cache=False)
-    return transformers.GPT2LMHeadModel(config)
+def _vit_image(step: int) -> Input:
+    return _any_image(224)(step) if step else _image(224)(step)
 
 
-def _image(side: int) -> Callable[[], torch.Tensor]:
-    return lambda: torch.randn(1, 3, side, side)
+_IMAGENET = labels(1000)
 
-
-WORKLOADS = {
-    "resnet50": Workload("ResNet-50, 224 px", _resnet, _image(224)),
-    "mobilenetv2": Workload("MobileNetV2, 224 px", _mobilenet, _image(224)),
-    "vit": Workload("ViT-B/16, 224 px", _vit, _image(224)),
-    "segformer": Workload("SegFormer-B0, 512 px", _segformer, _image(512)),
-    "distilbert": Workload(
-        "DistilBERT, 16 tokens", _distilbert, lambda: torch.randint(30522, (1, 16))
+ZOO = {
+    "llama": Workload(
+        "Llama 7B, 2 layers, 32 tokens", _hub("LlamaForCausalLM", num_hidden_layers=2), _text(32)
     ),
-    "gpt2": Workload("GPT-2, 7 tokens", _gpt2, lambda: torch.randint(50257, (1, 7))),
+    "falcon": Workload(
+        "Falcon 7B, 2 layers, 32 tokens", _hub("FalconForCausalLM", num_hidden_layers=2), _text(32)
+    ),
+    "bloom": Workload(
+        "BLOOM 560M, 32 tokens",
+        _hub("BloomForCausalLM", hidden_size=1024, n_layer=24, n_head=16),
+        _text(32),
+    ),
+    "xglm": Workload("XGLM 564M, 19 tokens", _hub("XGLMForCausalLM"), _text(19)),
+    "gpt2": Workload("GPT-2, 7 tokens", _hub("GPT2LMHeadModel"), _tokens(7, 50257)),
+    "bert": Workload("BERT-base, 128 tokens", _hub("BertForMaskedLM"), _text(128)),
+    "distilbert": Workload("DistilBERT, 16 tokens", _hub("DistilBertModel"), _tokens(16, 30522)),
+    "albert": Workload(
+        "ALBERT-base, 12 tokens",
+        _hub("AlbertForMaskedLM", hidden_size=768, num_attention_heads=12, intermediate_size=3072),
+        _text(12),
+    ),
+    "xlm-roberta": Workload(
+        "XLM-RoBERTa-base, 10 tokens", _hub("XLMRobertaForMaskedLM", vocab_size=250002), _text(10)
+    ),
+    "squeezebert": Workload("SqueezeBERT, 8 tokens", _hub("SqueezeBertModel"), _text(8)),
+    "t5": Workload(
+        "T5-small, 15 tokens",
+        _hub("T5ForConditionalGeneration"),
+        _text(15, decoder_input_ids=_tokens(10)),
+    ),
+    "perceiver": Workload(
+        "Perceiver IO, 512 bytes",
+        _hub("PerceiverForMaskedLM", qk_channels=256, v_channels=1280),
+        _keywords(inputs=_tokens(512, 262), attention_mask=_mask(512)),
+    ),
+    "vit": Workload(
+        "ViT-B/16, 224 px", _hub("ViTForImageClassification", id2label=_IMAGENET), _vit_image
+    ),
+    "beit": Workload(
+        "BEiT-base, 224 px",
+        _hub("BeitForImageClassification", use_relative_position_bias=True, id2label=_IMAGENET),
+        _vit_image,
+    ),
+    "clip": Workload(
+        "CLIP ViT-B/32, 224 px",
+        _hub("CLIPModel"),
+        _any_image(224, input_ids=lambda step: _tokens(7)(step + 3)),
+    ),
+    "vilt": Workload(
+        "ViLT, 384 px",
+        _hub("ViltForQuestionAnswering", id2label=labels(3129)),
+        _text(8, pixel_values=_image(384)),
+    ),
+    "detr": Workload(
+        "DETR ResNet-50, 480 px", _hub("DetrForObjectDetection", id2label=labels(91)), _image(480)
+    ),
+    "yolos": Workload(
+        "YOLOS-tiny, 512 px",
+        _hub(
+            "YolosForObjectDetection",
+            hidden_size=192,
+            num_attention_heads=3,
+            intermediate_size=768,
+            id2label=labels(91),
+        ),
+        _image(512),
+    ),
+    "segformer": Workload(
+        "SegFormer-B0, 512 px",
+        _hub("SegformerForSemanticSegmentation", id2label=labels(150)),
+        _image(512),
+    ),
+    "glpn": Workload(
+        "GLPN, 320 px",
+        _hub("GLPNForDepthEstimation", hidden_sizes=[64, 128, 320, 512], depths=[3, 8, 27, 3]),
+        _image(320),
+    ),
+    "mixer": Workload("MLP-Mixer B/16, 224 px", lambda: from_timm("mixer_b16_224"), _image(224, 0)),
+    "resnet18": Workload(
+        "ResNet-18, 224 px", lambda: from_timm("resnet18", zero_init_last=False), _image(224)
+    ),
+    "resnet50": Workload(
+        "ResNet-50, 224 px", _hub("ResNetForImageClassification", id2label=_IMAGENET), _image(224)
+    ),
+    "mobilenetv2": Workload("MobileNetV2, 224 px", architectures.mobilenet, _image(224)),
+    "darknet": Workload(
+        "Darknet-53, 256 px", lambda: from_timm("darknet53", zero_init_last=False), _image(256)
+    ),
+    "unet": Workload("U-Net, 256 px", architectures.UNet, _image(256)),
+    "stable-diffusion": Workload(
+        "Stable Diffusion's UNet, 256 px",
+        architectures.stable_diffusion,
+        _keywords(
+            sample=_image(32, -8, 4),
+            timestep=lambda _: torch.tensor(500),
+            encoder_hidden_states=lambda step: torch.randn(1 + step, 77, 768),
+        ),
+    ),
+    "whisper": Workload(
+        "Whisper-tiny, 30 s",
+        _hub("WhisperForConditionalGeneration"),
+        _keywords(
+            input_features=lambda step: torch.randn(1 + step, 80, 3000),
+            decoder_input_ids=_tokens(4),
+        ),
+    ),
+    "mnist": Workload("MNIST net", architectures.mnist_net, _image(28, 0, 1)),
+    "autoencoder": Workload(
+        "Autoencoder", architectures.autoencoder, lambda step: torch.rand(1 + step, 784)
+    ),
 }
 
+HEADLINE = ("resnet50", "mobilenetv2", "vit", "segformer", "distilbert", "gpt2")
 DEMO = ("resnet50", "distilbert", "gpt2")

@@ -11,7 +11,7 @@ import tilewright as tw
 import torch
 from contest import Process
 from measure import burst
-from models import WORKLOADS
+from models import ZOO
 from tables import ROOT, figure, table
 from tilewright.arrays import as_numpy
 
@@ -47,14 +47,14 @@ def calls_table() -> str:
 
 
 def _compile_seconds(workload: str, depth: int) -> float:
-    model, x = WORKLOADS[workload].build(depth=depth)
+    model, x = ZOO[workload].build(depth=depth)
     with tw.record() as recording:
         tw.export(model, x)
     return recording.seconds
 
 
 def _compile_row(workload: str) -> Iterator[str]:
-    yield WORKLOADS[workload].title
+    yield ZOO[workload].title
     times = []
     for depth in (1, DEEP):
         with Process() as process:
@@ -69,7 +69,7 @@ def compiles_table(workloads: Sequence[str]) -> str:
 
 
 def _threads_row(workload: str, threads: int) -> list[str]:
-    model, x = WORKLOADS[workload].build()
+    model, x = ZOO[workload].build()
     call = functools.partial(tw.export(model, x), as_numpy(x))
 
     def turn(count: int) -> float:
@@ -78,7 +78,7 @@ def _threads_row(workload: str, threads: int) -> list[str]:
 
     rounds = [(turn(1), turn(threads)) for _ in range(ROUNDS)]
     one, many = map(statistics.median, zip(*rounds, strict=True))
-    return [WORKLOADS[workload].title, figure(one * 1e3), figure(many * 1e3), f"{one / many:.2f}x"]
+    return [ZOO[workload].title, figure(one * 1e3), figure(many * 1e3), f"{one / many:.2f}x"]
 
 
 def threads_table(workloads: Sequence[str]) -> str:

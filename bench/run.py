@@ -13,7 +13,7 @@ import op_suite
 import overhead_suite
 import tilewright as tw
 from chart import write_chart
-from models import WORKLOADS
+from models import HEADLINE
 from op_cases import read_cases
 from tables import ROOT, TYPE_NAMES, write_section
 
@@ -81,7 +81,7 @@ SUITES = {"models": run_models, "overheads": run_overheads, "ops": run_ops}
 def main() -> None:
     parser = argparse.ArgumentParser("./dev bench", description=__doc__)
     parser.add_argument("--suites", nargs="+", choices=SUITES, default=[*SUITES])
-    parser.add_argument("--models", nargs="+", choices=WORKLOADS, default=[*WORKLOADS])
+    parser.add_argument("--models", nargs="+", choices=HEADLINE, default=[*HEADLINE])
     parser.add_argument("--dtypes", nargs="+", choices=TYPE_NAMES, default=[*TYPE_NAMES])
     parser.add_argument(
         "--op-cases", type=Path, default=ROOT.parent / "shared/op-cases", metavar="FOLDER"

@@ -49,6 +49,7 @@ function(generate_tables stem)
         COMMAND ${LLVM_PREFIX}/bin/mlir-tblgen -gen-${kind}-${half} --write-if-changed
                 -I ${CMAKE_CURRENT_SOURCE_DIR} -I ${LLVM_PREFIX}/include
                 ${CMAKE_CURRENT_SOURCE_DIR}/${stem}.td -o ${output} -d ${output}.d
+        DEPENDS ${stem}.td
         DEPFILE ${output}.d)
       list(APPEND generated ${output})
     endforeach()

@@ -47,6 +47,8 @@ aten::Argument argumentOf(nb::handle object) {
     return {nb::cast<std::string>(object)};
   if (nb::isinstance<aten::Value>(object))
     return {nb::cast<aten::Value>(object)};
+  if (nb::isinstance<aten::Number>(object))
+    return {nb::cast<aten::Number>(object)};
   if (!nb::isinstance<nb::list>(object))
     return {nb::cast<Size>(object)};
   aten::Argument::List list;
@@ -151,6 +153,7 @@ void bindProfile(nb::module_ &module) {
 void bindAten(nb::module_ &module) {
   using namespace aten;
   nb::class_<Value>(module, "Value").def(nb::init<int>());
+  nb::class_<Number>(module, "Number").def(nb::init<Value>());
   nb::class_<Graph>(module, "Graph")
       .def(nb::init<>())
       .def("add_input",

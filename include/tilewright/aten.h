@@ -12,9 +12,14 @@ struct Value {
   int id;
 };
 
+/// A Python number that is known only in a run. Its value is a scalar bool, i64 or f64.
+struct Number {
+  Value value;
+};
+
 struct Argument {
   using List = std::vector<Argument>;
-  std::variant<std::monostate, bool, Size, double, std::string, Value, List> value;
+  std::variant<std::monostate, bool, Size, double, std::string, Value, Number, List> value;
 };
 
 struct Node {

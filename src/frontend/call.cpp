@@ -9,6 +9,8 @@ namespace {
 
 template <typename T> const T &as(const Argument &argument, const char *kind) {
   const T *value = std::get_if<T>(&argument.value);
+  require(!std::holds_alternative<Number>(argument.value),
+          "it takes a number that is known only in a run");
   require(value != nullptr, "an argument must be ", kind);
   return *value;
 }
@@ -51,6 +53,18 @@ bool Call::isTensor(int position) const {
   return std::holds_alternative<Value>(at(position).value);
 }
 
+bool Call::isConstant(int position) const {
+  const auto &value = at(position).value;
+  const auto *integer = std::get_if<Size>(&value);
+  return integer ? integer->isConstant()
+                 : std::holds_alternative<double>(value) || std::holds_alternative<bool>(value);
+}
+
+Array Call::line(int position) const {
+  const Array x = tensor(position);
+  return x.rank() == 0 ? reshape(x, {1}) : x;
+}
+
 Array Call::tensor(int position) const {
   return builder.wrap(values_.at(as<Value>(at(position), "a tensor").id));
 }
@@ -68,6 +82,8 @@ std::vector<std::optional<Array>> Call::tensors(int position) const {
 Array Call::operand(int position, DType dtype) const {
   if (isTensor(position))
     return convert(tensor(position), dtype);
+  if (const auto *number = std::get_if<Number>(&at(position).value))
+    return convert(builder.wrap(values_.at(number->value.id)), dtype);
   if (const auto *integer = std::get_if<Size>(&at(position).value))
     return builder.integer(dtype, *integer);
   return builder.scalar(dtype, real(position));
@@ -78,17 +94,24 @@ Array Call::operand(int position) const {
   return isTensor(position) ? widen(operand(position, dtype)) : operand(position, widened(dtype));
 }
 
+DType Call::numberType(int position) const {
+  const auto &value = at(position).value;
+  if (const auto *number = std::get_if<Number>(&value)) {
+    const DType dtype = typeOf(values_.at(number->value.id)).dtype;
+    return isFloat(dtype) ? DType::F32 : dtype;
+  }
+  return std::holds_alternative<double>(value) ? DType::F32
+         : std::holds_alternative<bool>(value) ? DType::Bool
+                                               : DType::I64;
+}
+
 DType Call::promoted(std::initializer_list<int> positions) const {
   // Tensors with dimensions, then those without, then numbers. A later group counts only if it is
   // of a higher category.
   std::array<std::optional<DType>, 3> groups;
   for (const int position : positions) {
-    const auto &value = at(position).value;
     const int group = !isTensor(position) ? 2 : tensor(position).rank() == 0 ? 1 : 0;
-    const DType dtype = isTensor(position)                      ? tensor(position).dtype()
-                        : std::holds_alternative<double>(value) ? DType::F32
-                        : std::holds_alternative<bool>(value)   ? DType::Bool
-                                                                : DType::I64;
+    const DType dtype = isTensor(position) ? tensor(position).dtype() : numberType(position);
     groups[group] = promote(groups[group].value_or(dtype), dtype);
   }
   DType result = DType::Bool;
@@ -110,8 +133,7 @@ double Call::real(int position) const {
 }
 
 bool Call::equals(int position, double value) const {
-  const auto *integer = std::get_if<Size>(&at(position).value);
-  return !isTensor(position) && (!integer || integer->isConstant()) && real(position) == value;
+  return isConstant(position) && real(position) == value;
 }
 
 std::string Call::text(int position) const { return as<std::string>(at(position), "a string"); }

@@ -9,6 +9,7 @@
 namespace tilewright::aten {
 
 using stablehlo::Array;
+using stablehlo::concatenate;
 using stablehlo::elementwise;
 using stablehlo::Keep;
 using Arrays = std::vector<Array>;
@@ -26,7 +27,13 @@ public:
   /// False for `None`, and for an argument that this overload lacks.
   bool has(int position) const;
   bool isTensor(int position) const;
+  /// Whether it is a Python number that is known only in a run, and is no size.
+  bool isVariable(int position) const { return std::holds_alternative<Number>(at(position).value); }
+  /// Whether it is a Python number that is the same in every run.
+  bool isConstant(int position) const;
   Array tensor(int position) const;
+  /// The same, but a scalar has one dimension, as it does for an op that works along one.
+  Array line(int position) const;
   /// With a gap for each `None`.
   std::vector<std::optional<Array>> tensors(int position) const;
   /// A tensor or a Python number, as `dtype`.
@@ -65,6 +72,7 @@ public:
 
 private:
   const Argument &at(int position) const;
+  DType numberType(int position) const;
 
   const Node &node_;
   const std::vector<mlir::Value> &values_;
@@ -72,7 +80,7 @@ private:
 };
 
 /// The lowering of each ATen op. One may give its results in a wider type, to be rounded after it,
-/// and may leave out the last ones if nothing wants them.
+/// and may leave out the last ones if nothing wants them. A scalar may have a dimension of 1.
 class Lowerings {
 public:
   using Lowering = std::function<Arrays(const Call &)>;
@@ -85,11 +93,17 @@ public:
 };
 
 void addElementwise(Lowerings &table);
+void addFloats(Lowerings &table);
+void addSpecialFunctions(Lowerings &table);
 void addCreation(Lowerings &table);
 void addMovement(Lowerings &table);
 void addIndexing(Lowerings &table);
+void addScatters(Lowerings &table);
+void addOrdering(Lowerings &table);
 void addReductions(Lowerings &table);
 void addContractions(Lowerings &table);
+void addConvolutions(Lowerings &table);
+void addAttention(Lowerings &table);
 void addPooling(Lowerings &table);
 void addNormalization(Lowerings &table);
 

@@ -23,9 +23,10 @@ void addCreation(Lowerings &table) {
   table.add("scalar_tensor", [](const Call &call) { return filledWith(call, 0); });
   table.add("full full_like fill.Scalar fill.Tensor",
             [](const Call &call) { return filledWith(call, 1); });
-  table.add("empty.memory_format empty_strided empty_permuted empty_like", [](const Call &call) {
-    return broadcast(call.builder.scalar(call.result().dtype, 0), call.result().shape);
-  });
+  table.add("empty.memory_format empty_strided empty_permuted empty_like new_empty_strided",
+            [](const Call &call) {
+              return broadcast(call.builder.scalar(call.result().dtype, 0), call.result().shape);
+            });
   table.add("arange.start_step", arange);
   table.add("prims.iota.default", [](const Call &call) {
     const DType dtype = call.result().dtype;

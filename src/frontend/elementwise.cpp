@@ -16,7 +16,7 @@ Array signsDisagree(const Array &rest, const Array &divisor) {
 
 Array divisor(const Call &call) {
   Array b = call.operand(1);
-  if (!isFloat(b.dtype()) && (call.isTensor(1) || call.equals(1, 0)))
+  if (!isFloat(b.dtype()) && (!call.isConstant(1) || call.equals(1, 0)))
     assertAll(notEqual(b, 0), "ZeroDivisionError: an integer was divided by zero", false);
   return b;
 }
@@ -79,12 +79,15 @@ Array clamp(const Call &call) {
   return call.has(2) ? min(x, call.operand(2)) : x;
 }
 
-/// A float that is out of a small integer's range wraps in PyTorch, and would saturate in
-/// StableHLO.
+/// StableHLO saturates a float that is out of an integer's range. Eager on x86 gives the least i32
+/// or i64, of which a smaller type takes the low bits.
 Array cast(const Array &x, DType dtype) {
-  const bool wraps =
-      isFloat(x.dtype()) && !isFloat(dtype) && dtype != DType::Bool && byteWidth(dtype) < 4;
-  return convert(wraps ? convert(x, DType::I64) : x, dtype);
+  if (!isFloat(x.dtype()) || isFloat(dtype) || dtype == DType::Bool || dtype == DType::U64)
+    return convert(x, dtype);
+  const DType wide = dtype == DType::I32 ? dtype : DType::I64;
+  const Array fits = widen(x) < (wide == DType::I32 ? 0x1p31 : 0x1p63);
+  return convert(select(fits, convert(x, wide), x.builder().identity(Opcode::Maximum, wide)),
+                 dtype);
 }
 
 struct Direct {
@@ -113,10 +116,23 @@ constexpr Direct arithmetic[] = {
     {"sin", Opcode::Sine},
     {"cos", Opcode::Cosine},
     {"tan", Opcode::Tan},
+    {"acos", Opcode::Acos},
+    {"acosh", Opcode::Acosh},
+    {"asin", Opcode::Asin},
+    {"asinh", Opcode::Asinh},
+    {"atan", Opcode::Atan},
+    {"atanh", Opcode::Atanh},
+    {"cosh", Opcode::Cosh},
+    {"sinh", Opcode::Sinh},
+    {"erfc", Opcode::Erfc},
+    {"lgamma", Opcode::Lgamma},
     {"abs", Opcode::Abs},
-    {"bitwise_and.Tensor bitwise_and.Scalar", Opcode::And},
-    {"bitwise_or.Tensor bitwise_or.Scalar", Opcode::Or},
-    {"bitwise_xor.Tensor bitwise_xor.Scalar", Opcode::Xor},
+    {"bitwise_and.Tensor bitwise_and.Scalar bitwise_and.Scalar_Tensor", Opcode::And},
+    {"bitwise_or.Tensor bitwise_or.Scalar bitwise_or.Scalar_Tensor", Opcode::Or},
+    {"bitwise_xor.Tensor bitwise_xor.Scalar bitwise_xor.Scalar_Tensor", Opcode::Xor},
+    {"bitwise_left_shift.Tensor bitwise_left_shift.Tensor_Scalar __lshift__.Tensor "
+     "__lshift__.Scalar",
+     Opcode::ShiftLeft},
     {"bitwise_not", Opcode::Not},
     {"logical_and", Opcode::And},
     {"logical_or", Opcode::Or},
@@ -164,10 +180,17 @@ void addElementwise(Lowerings &table) {
             [](const Call &call) { return floorDivide(call.operand(0), divisor(call)); });
   table.add("fmod.Tensor fmod.Scalar",
             [](const Call &call) { return call.operand(0) % divisor(call); });
-  table.add("remainder.Tensor remainder.Scalar", [](const Call &call) {
+  table.add("remainder.Tensor remainder.Scalar remainder.Scalar_Tensor", [](const Call &call) {
     const Array b = divisor(call), rest = call.operand(0) % b;
     return select(signsDisagree(rest, b), rest + b, rest);
   });
+  table.add("bitwise_right_shift.Tensor bitwise_right_shift.Tensor_Scalar __rshift__.Tensor "
+            "__rshift__.Scalar",
+            [](const Call &call) {
+              return elementwise(isSigned(call.result().dtype) ? Opcode::ShiftSigned
+                                                               : Opcode::ShiftRight,
+                                 {call.operand(0), call.operand(1)});
+            });
   table.add("pow.Tensor_Scalar", power);
   table.add("reciprocal", [](const Call &call) { return 1 / call.operand(0); });
   table.add("log2", [](const Call &call) { return log(call.operand(0)) / std::numbers::ln2; });
@@ -177,12 +200,11 @@ void addElementwise(Lowerings &table) {
   });
   table.add("sign", [](const Call &call) {
     const Array x = call.tensor(0);
-    return convert(x > 0, x.dtype()) - convert(x < 0, x.dtype());
+    return x.dtype() == DType::Bool ? x : convert(x > 0, x.dtype()) - convert(x < 0, x.dtype());
   });
-  table.add("isnan", [](const Call &call) { return notEqual(call.tensor(0), call.tensor(0)); });
-  table.add("isinf", [](const Call &call) {
-    return equal(elementwise(Opcode::Abs, {call.operand(0, DType::F64)}), HUGE_VAL);
-  });
+  table.add("isnan", [](const Call &call) { return isNan(call.tensor(0)); });
+  table.add("isinf",
+            [](const Call &call) { return equal(abs(call.operand(0, DType::F64)), HUGE_VAL); });
   table.add("where.self", [](const Call &call) {
     const DType dtype = call.result().dtype;
     return select(call.operand(0, DType::Bool), call.operand(1, dtype), call.operand(2, dtype));

@@ -8,8 +8,9 @@ namespace {
 const Lowerings &lowerings() {
   static const Lowerings table = [] {
     Lowerings all;
-    for (auto add : {addElementwise, addCreation, addMovement, addIndexing, addReductions,
-                     addContractions, addPooling, addNormalization})
+    for (auto add : {addElementwise, addFloats, addSpecialFunctions, addCreation, addMovement,
+                     addIndexing, addScatters, addOrdering, addReductions, addContractions,
+                     addConvolutions, addAttention, addPooling, addNormalization})
       add(all);
     return all;
   }();
@@ -37,9 +38,10 @@ std::vector<mlir::Value> lowerNode(const Node &node, const Call &call) {
       continue;
     require(index < lowered.size(), "its result ", index, " has no lowering");
     const TensorType &type = call.result(index);
-    require(lowered[index].shape() == type.shape, "its lowering has shape ", lowered[index].shape(),
+    const Array result = type.rank() == 0 ? reshape(lowered[index], {}) : lowered[index];
+    require(result.shape() == type.shape, "its lowering has shape ", result.shape(),
             " where PyTorch has ", type.shape);
-    values[index] = convert(lowered[index], type.dtype).value();
+    values[index] = convert(result, type.dtype).value();
   }
   return values;
 }

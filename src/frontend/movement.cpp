@@ -1,4 +1,4 @@
-#include "frontend/call.h"
+#include "frontend/indexing.h"
 
 namespace tilewright::aten {
 namespace {
@@ -23,6 +23,16 @@ Array sliceOf(const Call &call) {
   const Array x = call.tensor(0);
   const int64_t axis = call.axis(1, x), step = call.integer(4);
   const Size length = call.result().shape[axis];
+  if (call.isVariable(2)) {
+    const Array given = call.operand(2, DType::I64);
+    const Array first =
+        max(select(given < 0, given + call.builder.integer(DType::I64, x.shape()[axis]), given), 0);
+    return Subscript(
+               {axis},
+               {first + call.builder.iota({DType::I64, {length}}, 0) * call.operand(4, DType::I64)},
+               axis)
+        .read(x);
+  }
   const Size start = sliceStart(call, 2, x.shape()[axis], length);
   return length == 0 ? slice(x, axis, 0, 0)
                      : slice(x, axis, start, start + (length - 1) * step + 1, step);
@@ -76,6 +86,38 @@ Array constantPad(const Call &call) {
   return pad(x, call.operand(2, x.dtype()), low, high, Axes(x.rank()));
 }
 
+Array reflectionPad(const Call &call) {
+  Array x = call.tensor(0);
+  const Shape amounts = call.sizes(1);
+  for (int64_t pair = 0; pair < std::ssize(amounts) / 2; ++pair) {
+    const int64_t axis = x.rank() - 1 - pair;
+    const Size size = x.shape()[axis];
+    auto part = [&](int64_t side, int64_t sign) {
+      const Size &amount = amounts[2 * pair + side];
+      require(amount.isConstant() || amount.isNonNegative(), "its padding may have either sign");
+      return amount.isNonNegative() == (sign > 0) ? amount * sign : 0;
+    };
+    const Array whole =
+        concatenate({reverse(slice(x, axis, 1, part(0, 1) + 1), {axis}), x,
+                     reverse(slice(x, axis, size - 1 - part(1, 1), size - 1), {axis})},
+                    axis);
+    x = slice(whole, axis, part(0, -1), whole.shape()[axis] - part(1, -1));
+  }
+  return x;
+}
+
+Array roll(const Call &call) {
+  const Array given = call.tensor(0);
+  const bool isFlat = call.sizes(2).empty() || given.rank() == 0;
+  Array x = isFlat ? reshape(given, {product(given.shape())}) : given;
+  for (auto [shift, dimension] : llvm::zip(call.sizes(1), isFlat ? Axes{0} : call.integers(2))) {
+    const int64_t axis = dimension < 0 ? dimension + x.rank() : dimension;
+    const Size size = x.shape()[axis], cut = size == 0 ? 0 : (0 - shift) % size;
+    x = concatenate({slice(x, axis, cut, size), slice(x, axis, 0, cut)}, axis);
+  }
+  return reshape(x, given.shape());
+}
+
 Array repeat(const Call &call) {
   const Array x = call.tensor(0);
   const Shape counts = call.sizes(1);
@@ -111,6 +153,11 @@ void addMovement(Lowerings &table) {
   table.add("select.int", [](const Call &call) {
     const Array x = call.tensor(0);
     const int64_t axis = call.axis(1, x);
+    if (call.isVariable(2))
+      return Subscript({axis},
+                       {checked(call.operand(2, DType::I64), x.shape()[axis], Negative::Wraps)},
+                       axis)
+          .read(x);
     const Size index = fromStart(call.size(2), x.shape()[axis]);
     return reshape(slice(x, axis, index, index + 1), call.result().shape);
   });
@@ -130,7 +177,11 @@ void addMovement(Lowerings &table) {
   table.add("cat", cat);
   table.addMany("split_with_sizes", split);
   table.add("constant_pad_nd", constantPad);
+  table.add("reflection_pad1d reflection_pad2d reflection_pad3d", reflectionPad);
+  table.add("roll", roll);
   table.add("repeat", repeat);
+  table.add("view.dtype",
+            [](const Call &call) { return bitcast(call.tensor(0), call.result().dtype); });
 }
 
 } // namespace tilewright::aten

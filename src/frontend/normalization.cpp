@@ -58,7 +58,7 @@ Arrays groupNorm(const Call &call) {
 Arrays batchNorm(const Call &call) {
   const Array x = widen(call.tensor(0));
   const DType dtype = x.dtype();
-  Array scale = rsqrt(call.operand(4, dtype) + call.real(6));
+  Array scale = rsqrt(call.operand(4, dtype) + call.operand(6, dtype));
   if (call.has(1))
     scale = scale * call.operand(1, dtype);
   const Array shift =
@@ -68,7 +68,7 @@ Arrays batchNorm(const Call &call) {
 }
 
 Array softmax(const Call &call) {
-  const Array x = call.tensor(0);
+  const Array x = call.line(0);
   return call.fused("tilewright.softmax", {convert(x, call.result().dtype)},
                     call.builder.attributes().signedInteger("dimension", call.axis(1, x), 32));
 }

@@ -14,7 +14,7 @@ Axes allAxes(const Call &call) { return axisRange(call.tensor(0).rank()); }
 Arrays extremeAndPosition(const Array &x, int64_t axis, Opcode combiner, const Shape &shape) {
   const Array extreme = reduce(x, combiner, {axis}, Keep::Axes);
   const Array positions = x.builder().iota({DType::I64, x.shape()}, axis);
-  const Array found = select(equal(x, extreme) | notEqual(x, x), positions,
+  const Array found = select(equal(x, extreme) | isNan(x), positions,
                              x.builder().identity(Opcode::Minimum, DType::I64));
   return {reshape(extreme, shape), reshape(reduce(found, Opcode::Minimum, {axis}), shape)};
 }
@@ -24,23 +24,29 @@ Arrays varianceAndMean(const Call &call) {
   const Axes axes = call.axes(1, x);
   const Array average = mean(x, axes, Keep::Axes), centered = x - average;
   const Array count = call.builder.integer(x.dtype(), product(pick(x.shape(), axes)));
-  const Array freedom = max(count - (call.has(2) ? call.real(2) : 1), 0);
+  const Array freedom = max(count - (call.has(2) ? call.operand(2, x.dtype()) : x.like(1)), 0);
   const Shape &shape = call.result(call.wants(0) ? 0 : 1).shape;
   return {reshape(reduce(centered * centered, Opcode::Add, axes) / freedom, shape),
           reshape(average, shape)};
 }
 
-Array scan(const Call &call, Opcode combiner) {
+Array accumulate(const Call &call, Opcode combiner) {
   Array x = call.operand(0);
-  if (x.rank() == 0 || product(x.shape()) == 0)
+  if (x.rank() == 0)
     return x;
-  const int64_t axis = call.axis(1, x);
-  std::vector<Window> windows(x.rank());
-  windows[axis] = {.size = x.shape()[axis], .low = x.shape()[axis] - 1};
   // PyTorch's running total of f32 is an f64.
-  return reduceWindow(
-      x.dtype() == call.result().dtype && isFloat(x.dtype()) ? convert(x, DType::F64) : x, combiner,
-      windows);
+  return scan(x.dtype() == call.result().dtype && isFloat(x.dtype()) ? convert(x, DType::F64) : x,
+              combiner, call.axis(1, x));
+}
+
+/// The extreme of each prefix, and the last position that has it.
+Arrays runningExtreme(const Call &call, Opcode combiner) {
+  const Array x = call.line(0);
+  const int64_t axis = call.axis(1, x);
+  const Array extreme = scan(x, combiner, axis),
+              positions = call.builder.iota({DType::I64, x.shape()}, axis);
+  return {extreme, scan(select(equal(x, extreme) | isNan(x), positions, positions.like(0)),
+                        Opcode::Maximum, axis)};
 }
 
 } // namespace
@@ -79,19 +85,21 @@ void addReductions(Lowerings &table) {
   for (const auto &[name, combiner] :
        {std::pair{"max", Opcode::Maximum}, {"min", Opcode::Minimum}}) {
     table.addMany(message(name, ".dim"), [combiner](const Call &call) {
-      const Array x = call.tensor(0);
+      const Array x = call.line(0);
       return extremeAndPosition(x, call.axis(1, x), combiner,
                                 call.result(call.wants(0) ? 0 : 1).shape);
     });
+    table.addMany(message("cum", name),
+                  [combiner](const Call &call) { return runningExtreme(call, combiner); });
     table.add(message("arg", name), [combiner](const Call &call) {
-      const Array given = call.tensor(0);
+      const Array given = call.line(0);
       const Array x = call.has(1) ? given : reshape(given, {product(given.shape())});
       return extremeAndPosition(x, call.has(1) ? call.axis(1, x) : 0, combiner,
                                 call.result().shape)[1];
     });
   }
-  table.add("cumsum", [](const Call &call) { return scan(call, Opcode::Add); });
-  table.add("cumprod", [](const Call &call) { return scan(call, Opcode::Multiply); });
+  table.add("cumsum", [](const Call &call) { return accumulate(call, Opcode::Add); });
+  table.add("cumprod", [](const Call &call) { return accumulate(call, Opcode::Multiply); });
 }
 
 } // namespace tilewright::aten

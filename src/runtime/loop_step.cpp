@@ -35,6 +35,9 @@ BoundLoop::BoundLoop(const LoopStep &step, std::span<const int64_t> sizes, int t
 }
 
 void BoundLoop::runTask(const Frame &frame, int64_t task) const {
+  if (const auto &buffers = step_->kernel.buffers;
+      step_->isCopy && frame.addresses[buffers[0]] == frame.addresses[buffers[1]])
+    return;
   Ranges ranges{};
   for (size_t loop = step_->ranges.size(); loop-- > 0; task /= pieces_[loop]) {
     ranges[2 * loop] = task % pieces_[loop] * lengths_[loop];

@@ -18,6 +18,9 @@ struct LoopStep {
   KernelCall kernel;
   std::vector<Range> ranges;
   int stripLoops = 0; ///< So many of the ranges are the variables of its `Strips`.
+  /// Its result is its one operand as that lies. A caller may give both the same memory, to have
+  /// a scatter update an argument in place.
+  bool isCopy = false;
   Size iterations;
   Size work; ///< Roughly, scalar operations.
 };

@@ -2,6 +2,7 @@
 
 #include "runtime/contraction_step.h"
 #include "runtime/loop_step.h"
+#include "runtime/sort_step.h"
 #include "tilewright/tensor.h"
 
 #include <string>
@@ -58,8 +59,9 @@ struct Description {
 };
 
 struct Step {
-  std::variant<LoopStep, ContractionStep, CheckStep> work;
+  std::variant<LoopStep, ContractionStep, SortStep, CheckStep> work;
   std::vector<int32_t> buffers; ///< All that it reads or writes. A loop's result is the first.
+  bool updates = false;         ///< It changes a result that an earlier step wrote.
   Strips strips;
   Description description;
 };

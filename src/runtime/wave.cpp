@@ -26,6 +26,10 @@ std::vector<std::vector<size_t>> findWaves(const std::vector<Buffer> &buffers,
   std::vector<std::vector<size_t>> waves;
   for (size_t position = 0; position < links.size(); ++position) {
     const Link &link = links[position];
+    if (link.step && link.step->updates) {
+      ready[link.step->buffers.front()] = never;
+      continue;
+    }
     if (!link.step || !link.bound || !std::holds_alternative<LoopStep>(link.step->work) ||
         link.bound->tasks() != 1)
       continue;

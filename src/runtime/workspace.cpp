@@ -34,6 +34,8 @@ std::unique_ptr<BoundStep> bindStep(const Step &step, std::span<const int64_t> s
     return std::make_unique<BoundLoop>(*loop, sizes, threads);
   if (const auto *contraction = std::get_if<ContractionStep>(&step.work))
     return std::make_unique<BoundContraction>(*contraction, sizes, threads);
+  if (const auto *sort = std::get_if<SortStep>(&step.work))
+    return std::make_unique<BoundSort>(*sort, sizes, threads);
   return std::make_unique<BoundCheck>(std::get<CheckStep>(step.work));
 }
 

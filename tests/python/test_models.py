@@ -9,25 +9,23 @@ import tilewright as tw
 import torch
 from checks import assert_close, assert_matches_eager, compiled
 from measure import F32_TOLERANCE, Accuracy
-from models import WORKLOADS
+from models import HEADLINE, ZOO
 
 
-@pytest.mark.parametrize("name", WORKLOADS)
+@pytest.mark.parametrize("name", HEADLINE)
 @pytest.mark.parametrize(("freeze", "isa"), [(False, "avx512"), (True, "avx512"), (True, "avx2")])
 def test_f32(name, freeze, isa, monkeypatch):
     monkeypatch.setenv("TILEWRIGHT_ISA", isa)
-    recording = assert_matches_eager(
-        *WORKLOADS[name].build(), tolerance=F32_TOLERANCE, freeze=freeze
-    )
+    recording = assert_matches_eager(*ZOO[name].build(), tolerance=F32_TOLERANCE, freeze=freeze)
     assert len(recording.executables) == 1
 
 
-@pytest.mark.parametrize("name", WORKLOADS)
+@pytest.mark.parametrize("name", HEADLINE)
 @torch.no_grad()
 def test_bf16_is_as_near_to_f32_as_eager(name):
-    model, x = WORKLOADS[name].build()
+    model, x = ZOO[name].build()
     reference = model(x)
-    model, x = WORKLOADS[name].build(torch.bfloat16)
+    model, x = ZOO[name].build(torch.bfloat16)
     eager, ours = (
         Accuracy.of(f(x).float(), reference) for f in (model, compiled(model, freeze=True))
     )
@@ -35,7 +33,7 @@ def test_bf16_is_as_near_to_f32_as_eager(name):
 
 
 def check_lengths(lengths):
-    model, _ = WORKLOADS["distilbert"].build()
+    model, _ = ZOO["distilbert"].build()
     fast = compiled(model, dynamic=None)
     for length in (3, 4):  # Dynamo traces the second with a symbol.
         fast(torch.randint(30522, (1, length)))

@@ -23,16 +23,28 @@ _ADDED = [
     aten.upsample_nearest2d,
     aten.upsample_bilinear2d,
     aten.linalg_vector_norm,
+    aten._addmm_activation,
+    aten._batch_norm_no_update,
+    aten._batch_norm_with_update_functional,
+    aten.batch_norm_backward,
+    aten.dist,
+    aten.elu,
+    aten.narrow_copy,
+    aten.permute_copy,
+    aten.unbind_copy,
+    aten.view_copy,
 ]
 
-# Their decompositions accept or compute something other than what the ops do.
-_KEPT_WHOLE = {
-    aten.index_copy,
-    aten.reflection_pad1d,
-    aten.reflection_pad2d,
-    aten.reflection_pad3d,
-    aten.roll,
-}
+
+def _for_floats(decomposition: Callable[..., Any]) -> Callable[..., Any]:
+    """An integer range rounds differently when it is decomposed."""
+
+    def decompose(*arguments: Any, dtype: torch.dtype | None = None, **keywords: Any) -> Any:
+        if dtype is not None and not dtype.is_floating_point:
+            return NotImplemented
+        return decomposition(*arguments, dtype=dtype, **keywords)
+
+    return decompose
 
 
 @functools.cache
@@ -41,8 +53,6 @@ def decomposition_table() -> dict[Any, Callable[..., Any]]:
         **core_aten_decompositions(),
         **get_decompositions(_ADDED),
     }
-    return {
-        op: function
-        for op, function in table.items()
-        if str(op) not in LOWERED and getattr(op, "overloadpacket", None) not in _KEPT_WHOLE
-    }
+    for op in table.keys() & get_decompositions([aten.linspace, aten.logspace]).keys():
+        table[op] = _for_floats(table[op])
+    return {op: function for op, function in table.items() if str(op) not in LOWERED}

@@ -11,7 +11,7 @@ from tilewright.executable import Executable
 from tilewright.pytorch.decompositions import decomposition_table
 from tilewright.pytorch.partition import find_refusals, ops_of
 from tilewright.pytorch.segment import compile_translation, freeze
-from tilewright.pytorch.sizes import Sizes
+from tilewright.pytorch.sizes import Sizes, find_sources
 from tilewright.pytorch.translate import Translator, describe, is_tensor, value_of
 
 
@@ -28,7 +28,7 @@ def export_model(model: torch.nn.Module, arguments: tuple[Any, ...], target: str
             )
 
     with recording.timed():
-        translator = Translator(Sizes([], {}))
+        translator = Translator(Sizes(find_sources(program.graph), {}))
         for node, reason in find_refusals(program.graph, translator).items():
             raise _core.Error(describe(node, reason))
 

@@ -1,7 +1,8 @@
 """A run of FX nodes that is compiled as one program."""
 
 import weakref
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
 
 import torch
 from torch import fx
@@ -9,6 +10,7 @@ from torch.utils._mode_utils import no_dispatch
 
 from tilewright import _core, recording
 from tilewright.executable import Executable
+from tilewright.pytorch.sizes import evaluator
 from tilewright.pytorch.translate import Translation, Translator, memory_order, value_of
 
 _address = torch.Tensor.data_ptr
@@ -37,8 +39,8 @@ def _dense_strides(shape: Sequence[int], order: Sequence[int]) -> list[int]:
 
 
 class Segment:
-    """Takes the sizes, its frozen weights and its other inputs. Dynamo's guards have already
-    checked their types and shapes, so it passes bare addresses."""
+    """Takes the values of its `sources`, its frozen `weights` and its other `inputs`. Dynamo's
+    guards have already checked their types and shapes, so it passes bare addresses."""
 
     __name__ = "segment"  # FX names the call by this.
 
@@ -47,9 +49,11 @@ class Segment:
         translator: Translator,
         nodes: Sequence[fx.Node],
         outputs: Sequence[fx.Node],
+        homes: Mapping[fx.Node, fx.Node],
         frozen: Collection[fx.Node],
         target: str,
     ) -> None:
+        """`homes` has the input that an output may overwrite."""
         orders = [(node, memory_order(value_of(node))) for node in outputs]
         translation = translator.translate(nodes, orders, frozen)
         self._core = compile_translation(translation, target)
@@ -62,20 +66,40 @@ class Segment:
             (translator.type_of(value_of(node)).shape, order, value_of(node).dtype)
             for node, order in orders
         ]
+        self._homes = {
+            outputs.index(node): self.inputs.index(home)
+            for node, home in homes.items()
+            if memory_order(value_of(node))
+            == memory_order(value_of(home))
+            == [*range(value_of(home).ndim)]
+        }
+        self._number_types = [dtype for _, dtype in translation.numbers]
+        formulas = [*(formula for formula, _ in translation.numbers), *translator.sizes.symbols]
+        self.sources, self._evaluate = evaluator(formulas, translator.sizes.sources)
         self._layouts: tuple[object, list[tuple[list[int], list[int], torch.dtype]]] = (None, [])
         self._snapshots: dict[tuple[int, ...], tuple[_core.Executable, object]] = {}
 
     def __call__(
-        self, sizes: tuple[int, ...], weights: list[torch.Tensor], inputs: list[torch.Tensor]
+        self, symbols: tuple[Any, ...], weights: list[torch.Tensor], inputs: list[torch.Tensor]
     ) -> list[torch.Tensor]:
         _core.set_thread_count(torch.get_num_threads())
+        sizes = self._evaluate(*symbols)
+        if types := self._number_types:
+            inputs += [
+                torch.full((), x, dtype=dtype, device=_CPU)
+                for x, dtype in zip(sizes, types, strict=False)
+            ]
+            sizes = sizes[len(types) :]
         for index, order in self._permuted:
             inputs[index] = inputs[index].permute(order)
         if not all(map(torch.Tensor.is_contiguous, inputs)):
             inputs = [tensor.contiguous() for tensor in inputs]
+        homes = self._homes
         outputs = [
-            torch.empty_strided(shape, strides, dtype=dtype, device=_CPU)
-            for shape, strides, dtype in self._layouts_for(sizes)
+            inputs[homes[index]]
+            if index in homes
+            else torch.empty_strided(shape, strides, dtype=dtype, device=_CPU)
+            for index, (shape, strides, dtype) in enumerate(self._layouts_for(sizes))
         ]
         core = self._snapshot_of(weights) if weights else self._core
         core.run_into(sizes, list(map(_address, inputs)), list(map(_address, outputs)))

@@ -1,11 +1,14 @@
 """FX nodes as the plain graph that the C++ importer reads."""
 
 import operator
+import os
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
+import sympy
 import torch
 from torch import fx
 from torch.fx.experimental.symbolic_shapes import optimization_hint
@@ -13,11 +16,17 @@ from torch.fx.experimental.symbolic_shapes import optimization_hint
 from tilewright import _core
 from tilewright.arrays import is_supported
 from tilewright.pytorch.decompositions import LOWERED
-from tilewright.pytorch.sizes import Sizes, UntranslatableError
+from tilewright.pytorch.sizes import SYMBOLIC, Sizes, UntranslatableError, evaluator
 
 # What these say is in the type of the node's result.
 _IMPLIED = torch.dtype | torch.device | torch.layout | torch.memory_format
-_NUMBER = int | float | torch.SymInt | torch.SymFloat | torch.SymBool
+_NUMBER = int | float | SYMBOLIC
+_NUMBER_TYPES = {
+    torch.SymInt: torch.int64,
+    torch.SymFloat: torch.float64,
+    torch.SymBool: torch.bool,
+}
+_PYTORCH = str(Path(torch.__file__).parent) + os.sep
 
 
 def value_of(node: fx.Node) -> Any:
@@ -27,6 +36,11 @@ def value_of(node: fx.Node) -> Any:
 
 def is_tensor(node: fx.Node) -> bool:
     return isinstance(value_of(node), torch.Tensor)
+
+
+def producer_of(node: fx.Node) -> fx.Node:
+    """The op that a `getitem` takes a result from, or else `node`."""
+    return node.all_input_nodes[0] if node.target is operator.getitem else node
 
 
 def is_number(node: fx.Node) -> bool:
@@ -44,9 +58,14 @@ def memory_order(tensor: torch.Tensor) -> list[int]:
     return order
 
 
+def _name_of(dtype: torch.dtype) -> str:
+    return str(dtype).removeprefix("torch.")
+
+
 def _source_of(node: fx.Node) -> tuple[str, int]:
     """The file and line of the model that made `node`."""
     frames = re.findall(r'File "(.*)", line (\d+)', node.meta.get("stack_trace") or "")
+    frames = [frame for frame in frames if not frame[0].startswith(_PYTORCH)] or frames
     return (frames[-1][0], int(frames[-1][1])) if frames else ("", 0)
 
 
@@ -86,13 +105,18 @@ def _arguments_of(node: fx.Node) -> list[Any]:
 class Translation:
     graph: _core.Graph
     inputs: list[fx.Node]
+    numbers: list[tuple[sympy.Basic, torch.dtype]]
+    """Scalar inputs, which follow the others."""
     nodes: list[fx.Node]
     """Those that are nodes of `graph`, which has none for `getitem`."""
 
 
 class Translator:
+    """For one program."""
+
     def __init__(self, sizes: Sizes) -> None:
-        self._sizes = sizes
+        self.sizes = sizes
+        self._defining = {producer_of(source.node) for source in sizes.sources.values()}
         self._types: dict[int, _core.TensorType] = {}
 
     def type_of(self, tensor: Any) -> _core.TensorType:
@@ -100,18 +124,20 @@ class Translator:
             return known
         if not isinstance(tensor, torch.Tensor):
             raise UntranslatableError(f"it has a value of type {type(tensor).__name__}")
-        dtype = str(tensor.dtype).removeprefix("torch.")
+        dtype = _name_of(tensor.dtype)
         if tensor.device.type != "cpu" or tensor.layout != torch.strided or not is_supported(dtype):
             raise UntranslatableError(f"it has a {tensor.layout} {dtype} tensor on {tensor.device}")
         if tensor.is_neg():
             raise UntranslatableError("it has a tensor that is negated lazily")
-        shape = [self._sizes.size(size) for size in tensor.shape]
+        shape = [self.sizes.dimension(size) for size in tensor.shape]
         return self._types.setdefault(id(tensor), _core.TensorType(dtype, shape))
 
     def objection(self, node: fx.Node) -> str | None:
         """Why `node` can't be given to the importer, if it can't."""
         if _op_of(node) not in LOWERED:
             return "it has no lowering"
+        if node in self._defining:
+            return "its size depends on data"
         try:
             self._argument(_arguments_of(node), None)
             self._results(node)
@@ -131,13 +157,21 @@ class Translator:
         read = [source for node in nodes for source in node.all_input_nodes]
         read += [node for node, _ in outputs]
         inputs = [*row_major_inputs, *(n for n in read if n not in inside and is_tensor(n))]
-        result = Translation(_core.Graph(), list(dict.fromkeys(inputs)), [])
+        numbers = {
+            self.sizes.formula(number): _NUMBER_TYPES[type(number)]
+            for number in map(value_of, read)
+            if isinstance(number, SYMBOLIC) and self.sizes.number(number) is None
+        }
+        result = Translation(_core.Graph(), list(dict.fromkeys(inputs)), [*numbers.items()], [])
 
-        ids = {node: index for index, node in enumerate(result.inputs)}
+        ids: dict[Any, int] = {node: index for index, node in enumerate(result.inputs)}
         for index, node in enumerate(result.inputs):
             tensor = value_of(node)
             order = range(tensor.ndim) if index < len(row_major_inputs) else memory_order(tensor)
             result.graph.add_input(self.type_of(tensor), order, node in frozen)
+        for formula, dtype in numbers.items():
+            ids[formula] = len(ids)
+            result.graph.add_input(_core.TensorType(_name_of(dtype), []), [], False)
 
         count = len(ids)
         for node in nodes:
@@ -165,16 +199,19 @@ class Translator:
         read = {user.args[1] for user in node.users if user.users}
         return [self.type_of(one) if index in read else None for index, one in enumerate(value)]
 
-    def _argument(self, value: Any, ids: dict[fx.Node, int] | None) -> Any:
+    def _argument(self, value: Any, ids: dict[Any, int] | None) -> Any:
         if isinstance(value, list | tuple):
             return [self._argument(element, ids) for element in value]
         if isinstance(value, fx.Node):
             if is_number(value):
-                return self._sizes.number(value_of(value))
+                return self._argument(value_of(value), ids)
             self.type_of(value_of(value))
             return ids and _core.Value(ids[value])
         if isinstance(value, _NUMBER):
-            return self._sizes.number(value)
+            if (known := self.sizes.number(value)) is not None:
+                return known
+            evaluator([formula := self.sizes.formula(value)], self.sizes.sources)
+            return ids and _core.Number(_core.Value(ids[formula]))
         if value is None or isinstance(value, _IMPLIED):
             return None
         if isinstance(value, str):

@@ -61,6 +61,13 @@ def GatherDimensions : StableHloStruct<"GatherDimensions", "gather"> {
       AxisList:$start_index_map, DefaultValuedParameter<"int64_t", "0">:$index_vector_dim);
 }
 
+def ScatterDimensions : StableHloStruct<"ScatterDimensions", "scatter"> {
+  let parameters = (ins AxisList:$update_window_dims, AxisList:$inserted_window_dims,
+                        AxisList:$input_batching_dims, AxisList:$scatter_indices_batching_dims,
+                        AxisList:$scatter_dims_to_operand_dims,
+                        DefaultValuedParameter<"int64_t", "0">:$index_vector_dim);
+}
+
 def ConvolutionDimensions : AttrDef<StableHloDialect, "ConvolutionDimensions"> {
   let mnemonic = "conv";
   let summary = "The permutations that take each tensor to NCHW order, and the kernel to OIHW";

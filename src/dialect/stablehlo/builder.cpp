@@ -10,9 +10,27 @@ Array constant(Builder &builder, mlir::TypedAttr value) {
                         builder.attributes().set("value", dense).list());
 }
 
-std::unique_ptr<mlir::Region> bodyFor(const Array &x, Opcode combiner) {
-  return combinerBody(x.builder().location, rowOf(combiner).stablehlo,
-                      mlirType(x.value().getContext(), x.dtype()));
+/// A body that applies `opcode` to two scalars of `x`, or without one gives the second.
+std::unique_ptr<mlir::Region> bodyFor(const Array &x, std::optional<Opcode> opcode) {
+  const mlir::Location location = x.builder().location;
+  const mlir::Type scalar = mlirType(location.getContext(), {x.dtype(), {}});
+  auto body = std::make_unique<mlir::Region>();
+  mlir::Block &block = body->emplaceBlock();
+  block.addArguments({scalar, scalar}, {location, location});
+  mlir::OpBuilder ops(location.getContext());
+  ops.setInsertionPointToEnd(&block);
+  Builder builder(ops, location);
+  const std::vector<Array> arguments = builder.wrap(block.getArguments());
+  ReturnOp::create(ops, location,
+                   (opcode ? elementwise(*opcode, arguments) : arguments[1]).value());
+  return body;
+}
+
+/// Where the axes of `x` that are not picked along lie in what is picked.
+Axes wholeAxes(const Array &x, const Array &indices, const Picks &picks) {
+  const int64_t rank = indices.rank() - 1;
+  const int64_t whole = x.rank() - std::ssize(picks.axes) - std::ssize(picks.batching);
+  return otherAxes(whole + rank, axisRange(rank, picks.place));
 }
 
 } // namespace
@@ -99,6 +117,15 @@ Array elementwise(Opcode opcode, llvm::ArrayRef<Array> operands) {
 
 Array convert(const Array &x, DType dtype) {
   return x.dtype() == dtype ? x : x.builder().create("stablehlo.convert", {x}, {dtype, x.shape()});
+}
+
+Array bitcast(const Array &x, DType dtype) {
+  return x.builder().create("stablehlo.bitcast_convert", {x}, {dtype, x.shape()});
+}
+
+Array bitsOf(const Array &x) {
+  const int bytes = byteWidth(x.dtype());
+  return bitcast(x, bytes == 8 ? DType::I64 : bytes == 4 ? DType::I32 : DType::I16);
 }
 
 Array broadcast(const Array &x, const Shape &shape, const Axes &axes) {
@@ -198,6 +225,44 @@ Array reduceWindow(const Array &x, Opcode combiner, llvm::ArrayRef<Window> windo
                             .array64("window_dimensions", sizes)
                             .list(),
                         bodyFor(x, combiner));
+}
+
+Array scan(const Array &x, Opcode combiner, int64_t axis) {
+  if (product(x.shape()) == 0)
+    return x;
+  std::vector<Window> windows(x.rank());
+  windows[axis] = {.size = x.shape()[axis], .low = x.shape()[axis] - 1};
+  return reduceWindow(x, combiner, windows);
+}
+
+Array gather(const Array &x, const Array &indices, const Picks &picks) {
+  Builder &builder = x.builder();
+  Shape sizes = x.shape();
+  for (const int64_t axis : join(picks.axes, picks.batching))
+    sizes[axis] = 1;
+  auto numbers =
+      GatherDimensionsAttr::get(builder.ops.getContext(), wholeAxes(x, indices, picks), picks.axes,
+                                picks.batching, picks.batching, picks.axes, indices.rank() - 1);
+  return builder.create(
+      "stablehlo.gather", {x, indices}, x.type(),
+      builder.attributes().set("dimension_numbers", numbers).array64("slice_sizes", sizes).list());
+}
+
+Array scatter(const Array &x, const Array &indices, const Picks &picks, const Array &updates,
+              std::optional<Opcode> combiner) {
+  Builder &builder = x.builder();
+  auto numbers =
+      ScatterDimensionsAttr::get(builder.ops.getContext(), wholeAxes(x, indices, picks), picks.axes,
+                                 picks.batching, picks.batching, picks.axes, indices.rank() - 1);
+  return builder.create("stablehlo.scatter", {x, indices, updates}, x.type(),
+                        builder.attributes().set("scatter_dimension_numbers", numbers).list(),
+                        bodyFor(x, combiner));
+}
+
+Array sort(const Array &x, int64_t axis) {
+  return x.builder().create("stablehlo.sort", {x}, x.type(),
+                            x.builder().attributes().integer("dimension", axis).list(),
+                            bodyFor(x, Opcode::Less));
 }
 
 Array dot(const Array &lhs, int64_t lhsAxis, const Array &rhs, int64_t rhsAxis, int64_t batch,

@@ -55,6 +55,9 @@ private:
 
 Array elementwise(Opcode opcode, llvm::ArrayRef<Array> operands);
 Array convert(const Array &x, DType dtype);
+Array bitcast(const Array &x, DType dtype);
+/// A float's bits, as the signed integer of its width.
+Array bitsOf(const Array &x);
 inline Array widen(const Array &x) { return convert(x, widened(x.dtype())); }
 inline Array select(const Array &condition, const Array &a, const Array &b) {
   return elementwise(Opcode::Select, {condition, a, b});
@@ -84,6 +87,8 @@ TILEWRIGHT_BINARY(min, Minimum)
 #undef TILEWRIGHT_BINARY
 
 inline Array operator-(const Array &x) { return elementwise(Opcode::Negate, {x}); }
+inline Array abs(const Array &x) { return elementwise(Opcode::Abs, {x}); }
+inline Array isNan(const Array &x) { return notEqual(x, x); }
 inline Array exp(const Array &x) { return elementwise(Opcode::Exp, {x}); }
 inline Array log(const Array &x) { return elementwise(Opcode::Log, {x}); }
 inline Array rsqrt(const Array &x) { return elementwise(Opcode::Rsqrt, {x}); }
@@ -105,6 +110,22 @@ enum class Keep : uint8_t { Nothing, Axes };
 Array reduce(const Array &x, Opcode combiner, const Axes &axes, Keep keep = Keep::Nothing);
 Array mean(const Array &x, const Axes &axes, Keep keep = Keep::Nothing);
 Array reduceWindow(const Array &x, Opcode combiner, llvm::ArrayRef<Window> windows);
+/// Reduces every prefix along `axis`.
+Array scan(const Array &x, Opcode combiner, int64_t axis);
+
+/// How indices pick from an array. Their last axis holds a coordinate for each of `axes`.
+struct Picks {
+  Axes axes;
+  int64_t place = 0; ///< Of the indices' other axes in what is picked, among the array's.
+  Axes batching;     ///< The axes that the array and the indices share.
+};
+/// Clamps an index that is out of range.
+Array gather(const Array &x, const Array &indices, const Picks &picks);
+/// Skips an index that is out of range. Without a `combiner`, the last update of an element stays.
+Array scatter(const Array &x, const Array &indices, const Picks &picks, const Array &updates,
+              std::optional<Opcode> combiner);
+/// Ascending. `x` is i64.
+Array sort(const Array &x, int64_t axis);
 
 /// Contracts axis `lhsAxis` with `rhsAxis`. The first `batch` axes of both are batch axes.
 Array dot(const Array &lhs, int64_t lhsAxis, const Array &rhs, int64_t rhsAxis, int64_t batch,

@@ -89,14 +89,18 @@ Moments moments(const Array &x, const Axes &axes, double epsilon) {
   return {average, centered, rsqrt(mean(centered * centered, axes, Keep::Axes) + epsilon)};
 }
 
+Array attentionScale(const Array &query, mlir::DictionaryAttr attributes) {
+  const DType dtype = widened(query.dtype());
+  auto scale = attributes.getAs<mlir::FloatAttr>("scale");
+  return scale ? query.builder().scalar(dtype, scale.getValueAsDouble())
+               : rsqrt(query.builder().integer(dtype, query.shape()[3]));
+}
+
 Array attentionScores(llvm::ArrayRef<Array> operands, mlir::DictionaryAttr attributes) {
   const Array &query = operands[0];
   Builder &builder = query.builder();
-  Array scores = dot(query, 3, operands[1], 3, 2, widened(query.dtype()));
-  if (auto scale = attributes.getAs<mlir::FloatAttr>("scale"))
-    scores = scores * scale.getValueAsDouble();
-  else
-    scores = scores * rsqrt(builder.integer(scores.dtype(), query.shape()[3]));
+  Array scores =
+      dot(query, 3, operands[1], 3, 2, widened(query.dtype())) * attentionScale(query, attributes);
   if (operands.size() > 3)
     scores = scores + convert(operands[3], scores.dtype());
   if (attributes.getAs<mlir::BoolAttr>("is_causal").getValue()) {

@@ -22,6 +22,9 @@ struct Moments {
 };
 Moments moments(const Array &x, const Axes &axes, double epsilon);
 
+/// A scalar of the widened type.
+Array attentionScale(const Array &query, mlir::DictionaryAttr attributes);
+
 /// The scaled and masked `query * key^T` of attention, in the widened type. `operands` are the
 /// query, key, value and perhaps an additive mask.
 Array attentionScores(llvm::ArrayRef<Array> operands, mlir::DictionaryAttr attributes);

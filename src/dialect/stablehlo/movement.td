@@ -51,22 +51,3 @@ def PadOp : StableHloOp<"pad"> {
     `interior` `=` $interior_padding
   }], signature);
 }
-
-def DynamicSliceOp : StableHloOp<"dynamic_slice"> {
-  let arguments = (ins AnyRankedTensor:$input, Variadic<AnyRankedTensor>:$start_indices,
-      DenseI64ArrayAttr:$slice_sizes);
-  let assemblyFormat =
-      !strconcat("$input `,` custom<OperandsThenComma>($start_indices) `sizes` `=` $slice_sizes", signature);
-}
-
-def DynamicUpdateSliceOp : StableHloOp<"dynamic_update_slice"> {
-  let arguments = (ins AnyRankedTensor:$input, AnyRankedTensor:$update,
-      Variadic<AnyRankedTensor>:$start_indices);
-  let assemblyFormat = !strconcat("operands", signature);
-}
-
-def GatherOp : StableHloOp<"gather"> {
-  let arguments = (ins AnyRankedTensor:$input, AnyRankedTensor:$start_indices,
-      GatherDimensions:$dimension_numbers, DenseI64ArrayAttr:$slice_sizes,
-      OptionalAttr<BoolAttr>:$indices_are_sorted);
-}

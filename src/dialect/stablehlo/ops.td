@@ -1,6 +1,7 @@
 include "dialect/stablehlo/base.td"
 include "dialect/stablehlo/elementwise.td"
 include "dialect/stablehlo/movement.td"
+include "dialect/stablehlo/indexing.td"
 include "dialect/stablehlo/contraction.td"
 include "dialect/stablehlo/reduction.td"
 include "dialect/stablehlo/call.td"

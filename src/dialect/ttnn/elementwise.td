@@ -29,6 +29,8 @@ def ErfOp : TtnnElementwise<"erf">;
 def SinOp : TtnnElementwise<"sin">;
 def CosOp : TtnnElementwise<"cos">;
 def TanOp : TtnnElementwise<"tan">;
+def AtanOp : TtnnElementwise<"atan">;
+def ErfcOp : TtnnElementwise<"erfc">;
 def IsfiniteOp : TtnnElementwise<"isfinite">;
 def BitwiseAndOp : TtnnElementwise<"bitwise_and">;
 def BitwiseOrOp : TtnnElementwise<"bitwise_or">;

@@ -130,6 +130,8 @@ private:
 
   void writeLoops(llvm::ArrayRef<Size> loops) {
     const Scope scope(known_);
+    if (loops.empty() && nest_.indirect)
+      return storeIndirectly(*nest_.indirect);
     if (loops.empty() && nest_.transposed.isConstant())
       return store();
     hoist(values_);
@@ -314,6 +316,17 @@ private:
       llvm::copy_if(guard->sizes, std::back_inserter(conditions),
                     [&](const Size &size) { return !llvm::is_contained(conditions, size); });
     f_.branch(allHold(conditions), [&] { return write(guards); }, [&] { return write({}); });
+  }
+
+  void storeIndirectly(const Indirection &indirect) {
+    const Lanes position = emit(indirect.value);
+    auto write = [&] {
+      store();
+      return Values();
+    };
+    f_.branch(
+        position >= 0, [&] { return with(indirect.variable, position, write); },
+        [] { return Values(); }, /*isLikely=*/true);
   }
 
   void store(Expr access, const Lanes &computed) {

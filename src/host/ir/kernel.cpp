@@ -12,6 +12,8 @@ llvm::SmallVector<Expr> rootsOf(const Nest &nest) {
   llvm::SmallVector<Expr> roots;
   for (const Store &store : nest.stores())
     roots.append({store.destination, store.value});
+  if (nest.indirect)
+    roots.push_back(nest.indirect->value);
   return roots;
 }
 
@@ -77,6 +79,8 @@ std::string signatureOf(const Nest &nest) {
                             Size(nest.ahead)},
                  write);
 
+  if (nest.indirect)
+    write(nest.indirect->variable);
   const std::vector<int32_t> buffers = buffersOf(nest);
   llvm::DenseMap<Expr, int> names;
   auto nameOf = [&](Expr node) { return names.try_emplace(node, names.size()).first->second; };

@@ -22,6 +22,12 @@ struct Store {
   Expr destination, value;
 };
 
+/// A variable of a store that is read from memory. Where it is negative, nothing is stored.
+struct Indirection {
+  Size variable;
+  Expr value;
+};
+
 /// Loops around one store: what the code generator takes.
 struct Nest {
   std::vector<int> origins; ///< As a stage's.
@@ -34,6 +40,8 @@ struct Nest {
   std::optional<Size> limit;
   std::optional<Shape> rowVariables; ///< As a stage's.
   Size serial = 0;                   ///< As a stage's.
+
+  std::optional<Indirection> indirect;
 
   // The schedule.
   int ranged = 0; ///< So many leading loops run over a range that the caller gives.

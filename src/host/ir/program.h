@@ -21,6 +21,16 @@ struct Contraction {
   bool rowsOutermost = false; ///< The result lies as `[row, batch, column]`.
 };
 
+/// For each value of `loops`, `tensor[position + offset] = combiner(that element, update)`.
+struct Scatter {
+  Shape loops;
+  Size serial; ///< The one of `loops` whose steps may meet the same element, and keep their order.
+  Expr position; ///< A load, in `serial` alone. The update is skipped where it is negative.
+  Size offset;   ///< In elements, in the other loops.
+  Expr update;   ///< A load.
+  std::optional<Opcode> combiner;
+};
+
 /// One tensor of the program, defined element by element. Every op becomes one or a few.
 struct Stage {
   TensorType type;
@@ -28,6 +38,9 @@ struct Stage {
   /// The element at `axes`. Null for a contraction, and for what is in memory already.
   Expr body = nullptr;
   std::optional<Contraction> contraction;
+  /// These change the tensor in place, once `body` is stored.
+  std::optional<Scatter> scatter;
+  bool sortsRows = false;
   /// For an argument, a literal or an output: where it lies.
   std::optional<Buffer> place;
   /// Fails the run unless its one element is true.
@@ -56,6 +69,9 @@ struct Stage {
   std::optional<Shape> rowVariables;
 
   Size elements() const { return product(type.shape); }
+  bool isUpdated() const { return scatter || sortsRows; }
+  /// Whether `body` gives any element without the others.
+  bool isFormula() const { return body && serial.isConstant() && !isUpdated(); }
 };
 
 /// Stages in an order in which each reads only earlier ones.

@@ -76,9 +76,9 @@ private:
               ttnn::ToLayoutOp, ttnn::MatmulOp, ttnn::Conv2dOp, ttnn::ConvTranspose2dOp,
               ttnn::CumsumOp, ttnn::MaxPool2dOp, stablehlo::ReverseOp, stablehlo::PadOp,
               stablehlo::DynamicSliceOp, stablehlo::DynamicUpdateSliceOp, stablehlo::GatherOp,
-              stablehlo::ConvolutionOp, stablehlo::ReduceOp, stablehlo::ReduceWindowOp,
-              stablehlo::CustomCallOp, mlir::func::ReturnOp>(
-            [&](auto typed) { return lower(typed); })
+              stablehlo::ScatterOp, stablehlo::SortOp, stablehlo::ConvolutionOp,
+              stablehlo::ReduceOp, stablehlo::ReduceWindowOp, stablehlo::CustomCallOp,
+              mlir::func::ReturnOp>([&](auto typed) { return lower(typed); })
         .Case([&](ttnn::SumOp) { return lowerReduction(op, Opcode::Add); })
         .Case([&](ttnn::MaxOp) { return lowerReduction(op, Opcode::Maximum); })
         .Case([&](ttnn::MinOp) { return lowerReduction(op, Opcode::Minimum); })
@@ -170,15 +170,6 @@ private:
                        op.getInteriorPadding());
   }
 
-  /// `x` at `offsets` past run-time `starts`.
-  Expr loadPast(StageId x, const Shape &sizes, llvm::ArrayRef<Expr> starts, Shape offsets) {
-    return stages_.withStarts(x, sizes, starts, [&](const Shape &clamped) {
-      for (auto [offset, start] : llvm::zip(offsets, clamped))
-        offset = offset + start;
-      return stages_.load(x, offsets);
-    });
-  }
-
   llvm::SmallVector<Expr> scalars(mlir::ValueRange values) {
     return llvm::map_to_vector(values, [&](mlir::Value value) { return scalar(value); });
   }
@@ -187,13 +178,14 @@ private:
     const Shape shape = shapeOf(op);
     return stages_.define(shape, [&](const Shape &index) {
       const Expr row = stages_.load(of(op.getInput()), {index.begin(), index.end() - 1});
-      return loadPast(of(op.getWeight()), {1, shape.back()}, {row, nullptr}, {0, index.back()});
+      return stages_.loadPast(of(op.getWeight()), {1, shape.back()}, {row, nullptr},
+                              {0, index.back()});
     });
   }
 
   StageId lower(stablehlo::DynamicSliceOp op) {
     return stages_.define(shapeOf(op), [&](const Shape &index) {
-      return loadPast(of(op.getInput()), shapeOf(op), scalars(op.getStartIndices()), index);
+      return stages_.loadPast(of(op.getInput()), shapeOf(op), scalars(op.getStartIndices()), index);
     });
   }
 
@@ -214,34 +206,16 @@ private:
   }
 
   StageId lower(stablehlo::GatherOp op) {
-    const stablehlo::GatherDimensionsAttr numbers = op.getDimensionNumbers();
-    const Shape sizes = readSizes(op, "slice_sizes");
-    const int64_t vectorAxis = numbers.getIndexVectorDim();
-    const bool hasVector = vectorAxis < typeOf(op.getStartIndices()).rank();
-    return stages_.define(shapeOf(op), [&](const Shape &index) {
-      Shape where = pick(index, otherAxes(std::ssize(index), numbers.getOffsetDims()));
-      if (hasVector)
-        where.insert(where.begin() + vectorAxis, 0);
-
-      Shape offsets(sizes.size(), 0);
-      const Axes dropped =
-          join(Axes(numbers.getCollapsedSliceDims()), numbers.getOperandBatchingDims());
-      for (auto [axis, from] :
-           llvm::zip(otherAxes(std::ssize(sizes), dropped), numbers.getOffsetDims()))
-        offsets[axis] = index[from];
-      for (auto [axis, from] :
-           llvm::zip(numbers.getOperandBatchingDims(), numbers.getStartIndicesBatchingDims()))
-        offsets[axis] = where[from];
-
-      std::vector<Expr> starts(sizes.size());
-      for (auto [component, axis] : llvm::enumerate(numbers.getStartIndexMap())) {
-        if (hasVector)
-          where[vectorAxis] = static_cast<int64_t>(component);
-        starts[axis] = stages_.load(of(op.getStartIndices()), where);
-      }
-      return loadPast(of(op.getInput()), sizes, starts, offsets);
-    });
+    return stages_.gather(of(op.getInput()), of(op.getStartIndices()), op.getDimensionNumbers(),
+                          readSizes(op, "slice_sizes"), shapeOf(op));
   }
+
+  StageId lower(stablehlo::ScatterOp op) {
+    return stages_.scatter(of(op.getInput()), of(op.getScatterIndices()), op.gatherNumbers(),
+                           of(op.getUpdates()), op.combiner());
+  }
+
+  StageId lower(stablehlo::SortOp op) { return stages_.sort(of(op.getInput()), op.axis()); }
 
   StageId lower(ttnn::MatmulOp op) {
     auto operand = [&](mlir::Value value, bool transposed) {
@@ -343,18 +317,11 @@ private:
                                 pool_.convert(scalar(op.getInitValue()), dtype));
   }
 
-  StageId copyOf(mlir::Value value) {
-    const StageId copy = stages_.define(
-        shapeOf(value), [&](const Shape &index) { return stages_.load(of(value), index); });
-    stages_[copy].stored = stages_[copy].rowMajor = true;
-    return copy;
-  }
-
   StageId lower(stablehlo::CustomCallOp op) {
     if (op.getCallTargetName() == stablehlo::CustomCallOp::size)
       return stages_.define({},
                             [&](const Shape &) { return pool_.index(readSizes(op, "value")[0]); });
-    const StageId flag = copyOf(op.getOperand(0));
+    const StageId flag = stages_.copy(of(op.getOperand(0)));
     auto isIndex = op->getAttrOfType<mlir::BoolAttr>("is_index");
     stages_[flag].check =
         CheckStep{flag, stages_.place + op->getAttrOfType<mlir::StringAttr>("message").str(),
@@ -364,7 +331,10 @@ private:
 
   StageId lower(mlir::func::ReturnOp op) {
     for (const mlir::Value value : op.getOperands()) {
-      const StageId output = copyOf(value);
+      // A scatter works in the output itself, which may be where its operand lies.
+      const Stage &stage = stages_[of(value)];
+      const StageId output =
+          stage.scatter && !stage.place && !stage.constant ? of(value) : stages_.copy(of(value));
       stages_[output].constant = false; // Each run writes it.
       stages_[output].place = bufferFor(Buffer::Kind::Output, plan_.outputs.size(), typeOf(value));
       plan_.outputs.push_back(typeOf(value));

@@ -2,6 +2,12 @@
 
 namespace tilewright::host {
 
+StageId StageBuilder::copy(StageId x) {
+  const StageId result = define(shape(x), [&](const Shape &index) { return load(x, index); });
+  (*this)[result].stored = (*this)[result].rowMajor = true;
+  return result;
+}
+
 StageId StageBuilder::convert(StageId x, DType type) {
   if (dtype(x) == type)
     return x;
@@ -79,26 +85,6 @@ StageId StageBuilder::pad(StageId x, Expr value, const Shape &low, const Shape &
     }
     return product(shape(x)) == 0 ? value : pool.guard(conditions, load(x, index), value);
   });
-}
-
-Expr StageBuilder::withStarts(StageId x, const Shape &sizes, llvm::ArrayRef<Expr> values,
-                              llvm::function_ref<Expr(const Shape &)> body) {
-  Shape starts;
-  for (auto [value, size, whole] : llvm::zip(values, sizes, shape(x))) {
-    requireNonNegative(whole - size, "a slice must fit in its input");
-    starts.push_back(value ? pool.variable(whole - size + 1) : 0);
-  }
-  Expr result = body(starts);
-  for (auto [value, start] : llvm::zip(values, starts)) {
-    if (start.isConstant())
-      continue;
-    const DType wide = isSigned(value->type) ? DType::I64 : DType::U64;
-    const Expr last = pool.convert(pool.index(extentOf(start) - 1), wide);
-    const Expr floored = pool.apply(Opcode::Maximum, {pool.convert(value, wide), pool.zero(wide)});
-    result = pool.let(start, pool.convert(pool.apply(Opcode::Minimum, {floored, last}), DType::I64),
-                      result);
-  }
-  return result;
 }
 
 } // namespace tilewright::host

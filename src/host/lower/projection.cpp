@@ -159,8 +159,7 @@ private:
             load->type, static_cast<int>(terms_.begin() - llvm::find(terms_, term) - 1), index));
       }
     }
-    if (stage.body && stage.serial.isConstant() && !stage.constant &&
-        ++expansions_ <= mostExpansions)
+    if (stage.isFormula() && !stage.constant && ++expansions_ <= mostExpansions)
       consider(project(pool_.substitute(stage.body, Substitution(stage.axes, load->sizes)), channel,
                        firstRow));
     return best;

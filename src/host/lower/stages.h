@@ -2,6 +2,7 @@
 
 #include "dialect/shape_rules.h"
 
+#include "dialect/stablehlo/ops.h"
 #include "host/ir/program.h"
 
 #include <set>
@@ -31,6 +32,8 @@ public:
   void requireNonNegative(const Size &size, const std::string &rule);
 
   // movement.cpp
+  /// Stored, and row-major.
+  StageId copy(StageId x);
   StageId convert(StageId x, DType type);
   StageId reshape(StageId x, const Shape &to);
   StageId transpose(StageId x, const Axes &permutation);
@@ -39,10 +42,18 @@ public:
   StageId slice(StageId x, const Shape &starts, const Axes &strides, const Shape &to);
   StageId concatenate(std::vector<StageId> parts, int64_t axis, const Shape &to);
   StageId pad(StageId x, Expr value, const Shape &low, const Shape &high, const Axes &interior);
+  // indexing.cpp
   /// `body(starts)`, where each start is the run-time value clamped so that `sizes` fit in `x`.
   /// A null value is 0.
   Expr withStarts(StageId x, const Shape &sizes, llvm::ArrayRef<Expr> values,
                   llvm::function_ref<Expr(const Shape &)> body);
+  /// `x` at `offsets` past such starts.
+  Expr loadPast(StageId x, const Shape &sizes, llvm::ArrayRef<Expr> starts, Shape offsets);
+  StageId gather(StageId x, StageId indices, stablehlo::GatherDimensionsAttr numbers,
+                 const Shape &sizes, const Shape &to);
+  StageId scatter(StageId x, StageId indices, stablehlo::GatherDimensionsAttr numbers,
+                  StageId updates, std::optional<Opcode> combiner);
+  StageId sort(StageId x, int64_t axis);
 
   // reduction.cpp. Without `initial`, they start from the combiner's identity.
   StageId reduce(StageId x, Opcode combiner, const Axes &axes, Expr initial = nullptr);

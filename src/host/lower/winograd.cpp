@@ -139,7 +139,7 @@ std::optional<StageId> StageBuilder::convolveByWinograd(StageId image, StageId k
   }));
 
   // The transform reads each pixel several times, in vectors of channels.
-  image = storeAsIs(define(shape(image), [&](const Shape &at) { return load(image, at); }));
+  image = copy(image);
   (*this)[image].lastAxisInnermost = true;
   auto pixel = [&](const Size &batch, const Size &row, const Size &column, const Size &channel) {
     const Size y = row - windows[0].low, x = column - windows[1].low;

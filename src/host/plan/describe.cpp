@@ -36,6 +36,8 @@ void addReads(Strips &strips, Expr value) {
 
 /// Every buffer counts whole, but for a table that is only indexed.
 Size bytesOf(const Plan &plan, const Nest &nest) {
+  if (nest.indirect)
+    return iterationsOf(nest.loops) * 2 * byteWidth(nest.value->type);
   llvm::MapVector<int64_t, Size> bytes;
   walk({nest.destination, nest.value}, [&](Expr node) {
     if (node->kind == Kind::Access && node->payload != scratchBuffer)
@@ -55,7 +57,7 @@ Size bytesOf(const Plan &plan, const Nest &nest) {
 
 Strips stripsOf(const Plan &plan, const Nest &nest, int lanes) {
   Strips strips;
-  if (nest.ranged == 0 || !nest.serial.isConstant())
+  if (nest.ranged == 0 || nest.indirect || !nest.serial.isConstant())
     return strips;
   auto inVectors = [&](const Size &loop) { return loop == nest.vector || loop == nest.transposed; };
   strips.variables = {nest.loops.front()};
@@ -100,7 +102,8 @@ Description describe(const Plan &plan, const Nest &nest) {
   const Size flops = countOf(nest, [](Expr node) {
     return node->kind == Kind::Apply && isFloat(node->type) && node->opcode != Opcode::Convert;
   });
-  const bool onlyMoves = nest.value->kind == Kind::Access && nest.value->payload != scratchBuffer;
+  const bool onlyMoves =
+      !nest.indirect && nest.value->kind == Kind::Access && nest.value->payload != scratchBuffer;
   std::string name = llvm::join(names, "+");
   if (onlyMoves || name.empty())
     name = name.empty() ? "copy" : "copy_for_" + name;

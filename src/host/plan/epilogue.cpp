@@ -109,7 +109,8 @@ void fuseWithTile(Product &product) {
 }
 
 bool isPointwise(const Nest &nest) {
-  return !nest.limit && nest.serial.isConstant() && findAll(nest.value, Kind::Reduce).empty();
+  return !nest.limit && !nest.indirect && nest.serial.isConstant() &&
+         findAll(nest.value, Kind::Reduce).empty();
 }
 
 } // namespace

@@ -81,6 +81,7 @@ private:
       return;
     }
     traits.trivial = isTrivial(stage.body);
+    traits.readsMemory = stage.isUpdated();
     int inputs = 0;
     bool inherits = false;
     for (const Expr load : findAll(stage.body, Kind::Load)) {
@@ -114,6 +115,8 @@ private:
       stage.live = true;
       if (const auto &c = stage.contraction)
         stages_[c->left.stage].live = stages_[c->right.stage].live = true;
+      if (const auto &s = stage.scatter)
+        stages_[s->position->payload].live = stages_[s->update->payload].live = true;
       if (stage.body)
         noteUses(stage.body, id, {.evaluations = estimate(stage.elements())});
       return;

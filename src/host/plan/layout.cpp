@@ -30,7 +30,8 @@ Planner::Planner(Program &program, const Machine &machine)
 void Planner::chooseWidened() {
   auto widen = [&](int64_t id) {
     const Stage &stage = program_.stages[id];
-    if (stage.body && !stage.place && widened(stage.type.dtype) != stage.type.dtype)
+    if (stage.body && !stage.place && !stage.isUpdated() &&
+        widened(stage.type.dtype) != stage.type.dtype)
       widened_[id] = true;
   };
   for (const Stage &stage : program_.stages) {
@@ -64,6 +65,13 @@ std::vector<Work> Planner::run() {
       contract(id);
     else
       store(id);
+    if (stage.scatter)
+      scatter(id, *stage.scatter);
+    if (stage.sortsRows)
+      work_.push_back(
+          {SortStep{id, product(std::span(stage.type.shape).first(stage.type.rank() - 1)),
+                    stage.type.shape.back()},
+           stage.constant});
     if (stage.check)
       work_.push_back({*stage.check});
   }
@@ -135,6 +143,23 @@ void Planner::store(int id) {
                         .rowVariables = stage.rowVariables,
                         .serial = stage.serial},
                    stage.constant});
+}
+
+void Planner::scatter(int id, const Scatter &scatter) {
+  const Stage &stage = program_.stages[id];
+  const DType type = stage.type.dtype;
+  const Size position =
+      pool_.variable(stage.elements() + 1); // With one value it would be constant.
+  const Expr element = pool_.access(type, id, (position + scatter.offset) * byteWidth(type));
+  const Expr update = address(scatter.update);
+  work_.push_back(
+      {Nest{.origins = stage.origins,
+            .loops = scatter.loops,
+            .destination = element,
+            .value = scatter.combiner ? pool_.apply(*scatter.combiner, {element, update}) : update,
+            .serial = scatter.serial,
+            .indirect = Indirection{position, address(scatter.position)}},
+       stage.constant});
 }
 
 Expr Planner::copy(const Shape &axes, Expr value) {

@@ -30,6 +30,11 @@ struct StepWriter {
     step.description = describe(program.plan, nest);
     auto &loop = step.work.emplace<LoopStep>();
     loop.stripLoops = static_cast<int>(step.strips.variables.size());
+    step.updates = nest.indirect.has_value();
+    loop.isCopy = nest.value->kind == Node::Kind::Access &&
+                  nest.value->type == nest.destination->type &&
+                  nest.value->payload != nest.destination->payload &&
+                  offsetOf(nest.value) == offsetOf(nest.destination);
     loop.iterations = iterationsOf(nest.loops);
     loop.work = countOf(nest, [](Expr) { return true; });
     for (const Size &variable : llvm::ArrayRef(nest.loops).take_front(nest.ranged)) {
@@ -67,6 +72,15 @@ struct StepWriter {
            ++tile.rows)
         kernels.request(tile, contraction.tiles[tile.vectors - 1][tile.rows - 1]);
     }
+  }
+
+  static void write(const SortStep &sort, Step &step) {
+    step = {.work = sort,
+            .buffers = {sort.buffer},
+            .updates = true,
+            .description = {.name = "sort",
+                            .shape = {sort.rows, sort.length},
+                            .bytes = sort.rows * sort.length * 2 * sizeof(int64_t)}};
   }
 
   static void write(const CheckStep &check, Step &step) {

@@ -166,7 +166,7 @@ void orderReductions(Pool &pool, Nest &nest) {
 Size transposedLoop(const Nest &nest, const Size &vector) {
   Size best = 0;
   size_t most = 0;
-  if (nest.rowVariables || !nest.serial.isConstant() ||
+  if (nest.rowVariables || nest.indirect || !nest.serial.isConstant() ||
       estimate(extentOf(vector)) < shortestTransposed)
     return best;
   for (const Size &loop : nest.loops) {

@@ -19,6 +19,9 @@ void forEachRead(const Stage &stage, llvm::function_ref<void(int64_t, const Shap
     for (const Expr load : findAll(stage.body, Node::Kind::Load))
       visit(load->payload, load->sizes);
   }
+  if (stage.scatter)
+    for (const Expr load : {stage.scatter->position, stage.scatter->update})
+      visit(load->payload, load->sizes);
 }
 
 Interval valuesAlong(const Size &coordinate, const Size &size) {
@@ -68,7 +71,7 @@ void trimStages(Program &program) {
     const auto &box = boxes[id];
     if (!box && !stage.place && !stage.check)
       continue;
-    if (box && !stage.place && !stage.check && stage.serial.isConstant())
+    if (box && !stage.place && !stage.check && (stage.contraction || stage.isFormula()))
       corners[id] = cutDown(program.pool, stage, *box);
     forEachRead(stage, [&](int64_t source, const Shape &index) {
       auto &known = boxes[source];

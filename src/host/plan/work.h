@@ -25,7 +25,7 @@ using Panels = llvm::function_ref<Expr(const Size &, const Size &, const Size &)
 
 /// One step of the plan before it has code.
 struct Work {
-  std::variant<Nest, Product, CheckStep> what;
+  std::variant<Nest, Product, SortStep, CheckStep> what;
   bool constant = false;
 };
 
@@ -44,6 +44,7 @@ private:
   /// Marks the 16-bit stages that their readers will want as f32.
   void chooseWidened();
   void store(int id);
+  void scatter(int id, const Scatter &scatter);
   int addBuffer(const Size &bytes, bool constant);
   /// Stores `value` in a new buffer, with `axes` from outermost to innermost, and gives its access.
   Expr copy(const Shape &axes, Expr value);
