@@ -1,5 +1,6 @@
 """Times and errors."""
 
+import statistics
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -19,6 +20,12 @@ def burst(call: Callable[[], object], seconds: float) -> list[float]:
         call()
         times.append(time.perf_counter() - now)
     return times
+
+
+def in_turns(*calls: Callable[[], object], rounds: int = 3, seconds: float = 0.15) -> list[float]:
+    """Each call's median time, for those that can share a process."""
+    medians = [[statistics.median(burst(call, seconds)) for call in calls] for _ in range(rounds)]
+    return [statistics.median(turns) for turns in zip(*medians, strict=True)]
 
 
 @dataclass(frozen=True)

@@ -12,12 +12,13 @@ import model_suite
 import op_suite
 import overhead_suite
 import tilewright as tw
+import zoo_suite
 from chart import write_chart
-from models import HEADLINE
+from models import HEADLINE, ZOO
 from op_cases import read_cases
 from tables import ROOT, TYPE_NAMES, write_section
 
-Result = TypeVar("Result", model_suite.ModelResult, op_suite.OpResult)
+Result = TypeVar("Result", model_suite.ModelResult, op_suite.OpResult, zoo_suite.ZooResult)
 Sections = dict[str, str]
 
 PACKAGES = {"PyTorch": "torch", "ONNX Runtime": "onnxruntime", "OpenVINO": "openvino"}
@@ -41,7 +42,7 @@ def collect(results: Iterable[Result]) -> list[Result]:
 
 
 def run_models(arguments: argparse.Namespace, is_whole: bool) -> Sections:
-    results = collect(model_suite.measure_models(arguments.models, arguments.dtypes))
+    results = collect(model_suite.measure_models(arguments.models or HEADLINE, arguments.dtypes))
     sections = {
         "machine": machine(),
         "times": model_suite.times_table(results),
@@ -70,18 +71,22 @@ def run_ops(arguments: argparse.Namespace, _: bool) -> Sections:
 def run_overheads(arguments: argparse.Namespace, _: bool) -> Sections:
     return {
         "calls": overhead_suite.calls_table(),
-        "compiles": overhead_suite.compiles_table(arguments.models),
-        "threads": overhead_suite.threads_table(arguments.models),
+        "compiles": overhead_suite.compiles_table(arguments.models or HEADLINE),
+        "threads": overhead_suite.threads_table(arguments.models or HEADLINE),
     }
 
 
-SUITES = {"models": run_models, "overheads": run_overheads, "ops": run_ops}
+def run_zoo(arguments: argparse.Namespace, _: bool) -> Sections:
+    return {"zoo": zoo_suite.zoo_table(collect(zoo_suite.measure_zoo(arguments.models or [*ZOO])))}
+
+
+SUITES = {"models": run_models, "zoo": run_zoo, "overheads": run_overheads, "ops": run_ops}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser("./dev bench", description=__doc__)
     parser.add_argument("--suites", nargs="+", choices=SUITES, default=[*SUITES])
-    parser.add_argument("--models", nargs="+", choices=HEADLINE, default=[*HEADLINE])
+    parser.add_argument("--models", nargs="+", choices=ZOO, metavar="MODEL", help="any of: %(choices)s")
     parser.add_argument("--dtypes", nargs="+", choices=TYPE_NAMES, default=[*TYPE_NAMES])
     parser.add_argument(
         "--op-cases", type=Path, default=ROOT.parent / "shared/op-cases", metavar="FOLDER"

@@ -22,5 +22,5 @@ def figure(value: float) -> str:
 def write_section(name: str, text: str) -> None:
     """Replaces what stands between the section's marks, in whichever page has them."""
     marks = re.compile(rf"(<!-- {name} -->\n).*?(<!-- end -->)", re.DOTALL)
-    for page in (ROOT / "README.md", ROOT / "docs/performance.md"):
+    for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
         page.write_text(marks.sub(lambda found: f"{found[1]}{text}\n{found[2]}", page.read_text()))

@@ -100,7 +100,11 @@ void bindExecutable(nb::module_ &module) {
       .def(
           "run_into",
           [](const Executable &self, const std::vector<int64_t> &sizes,
-             const std::vector<uintptr_t> &inputs, const std::vector<uintptr_t> &outputs) {
+             const std::vector<uintptr_t> &inputs, const std::vector<uintptr_t> &outputs,
+             int threads, uintptr_t launcher) {
+            const BorrowedThreads borrowed(threads,
+                                           reinterpret_cast<BorrowedThreads::Launcher>(
+                                               launcher)); // NOLINT(performance-no-int-to-ptr)
             self.runInto(sizes, pointersOf(inputs), pointersOf(outputs));
           },
           ReleaseGil());

@@ -55,6 +55,26 @@ Executable compileFile(const std::filesystem::path &path, const Options &options
 int threadCount();
 void setThreadCount(int count);
 
+/// While it lives, this thread's runs use `count` threads of the application's own pool, whose idle
+/// threads would otherwise spin on the cores that the run needs.
+class BorrowedThreads {
+public:
+  /// Calls `work(data)` on up to `count` threads, the caller among them, and waits for them all.
+  /// This is OpenMP's `GOMP_parallel`. If it is null, or in a forked child, only the count applies.
+  using Launcher = void (*)(void (*work)(void *), void *data, unsigned count, unsigned flags);
+
+  BorrowedThreads(int count, Launcher launcher);
+  ~BorrowedThreads();
+  BorrowedThreads(const BorrowedThreads &) = delete;
+  BorrowedThreads &operator=(const BorrowedThreads &) = delete;
+
+  const int count;
+  const Launcher launcher;
+
+private:
+  const BorrowedThreads *outer_;
+};
+
 /// Totals for the process.
 struct Statistics {
   int64_t programs = 0; ///< Times that the passes ran.

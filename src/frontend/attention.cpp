@@ -13,6 +13,16 @@ Array matchHeads(const Array &x, const Array &query) {
                  {to[0], to[1], from[2], from[3]});
 }
 
+/// Tracing gives a cache's keys, its values and their mask a symbol each, and never compares them.
+Array matchLength(const Array &x, int64_t axis, const Size &length) {
+  if (x.shape()[axis] == length || x.shape()[axis] == 1)
+    return x;
+  assertAll(equal(x.builder().integer(DType::I64, x.shape()[axis]),
+                  x.builder().integer(DType::I64, length)),
+            "the values and the mask must be as long as the keys", /*isIndex=*/false);
+  return slice(x, axis, 0, length);
+}
+
 /// The adjoint of `matchHeads`.
 Array sumHeads(const Array &gradient, const Shape &to) {
   const Shape &from = gradient.shape();
@@ -29,11 +39,13 @@ struct Attention {
     require(call.equals(settings, 0), "dropout must be 0");
     const Array query = call.tensor(first);
     requireRank("the query", query.type(), 4);
-    operands = {query, matchHeads(call.tensor(first + 1), query),
-                matchHeads(call.tensor(first + 2), query)};
+    const Array key = matchHeads(call.tensor(first + 1), query);
+    const Size &length = key.shape()[2];
+    operands = {query, key, matchHeads(matchLength(call.tensor(first + 2), 2, length), query)};
     if (call.has(settings + 2)) {
-      require(isFloat(call.tensor(settings + 2).dtype()), "the mask must be additive");
-      operands.push_back(call.tensor(settings + 2));
+      const Array mask = call.tensor(settings + 2);
+      require(isFloat(mask.dtype()), "the mask must be additive");
+      operands.push_back(matchLength(mask, mask.rank() - 1, length));
     }
     if (call.has(settings + 3))
       attributes.set("scale", call.floatAttribute(call.real(settings + 3), query.dtype()));

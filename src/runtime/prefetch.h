@@ -38,7 +38,9 @@ public:
           std::min(divideUp(region.rowBytes, steps), cacheLine * prefetches / streams);
     };
     const int64_t bands = divideUp(region.rows, streams);
-    if (calls >= bands) { // Each stream follows a row for one call or more.
+    if (calls >= bands &&
+        (calls % bands == 0 ||
+         region.rows != depth)) { // Each stream follows a row for one call or more.
       callsInBand_ = calls / bands;
       follow(callsInBand_ * taps * depth);
       cursor_.tapStride = cursor_.stepStride * depth;

@@ -44,7 +44,8 @@ Runner::Runner(std::shared_ptr<const Plan> plan, std::span<void *const> weights)
       std::memcpy(snapshot_.get() + offsets[id], addresses_[id], buffers[id].bytes.offset());
     addresses_[id] = snapshot_.get() + offsets[id];
   });
-  Workspace(*plan_, plan_->preparation, addresses_).run({}, team);
+  Arena brief;
+  Workspace(*plan_, plan_->preparation, addresses_).run({}, team, brief);
 }
 
 Tensor Runner::allocateOutput(size_t position, std::span<const int64_t> sizes) {
@@ -64,11 +65,7 @@ void Runner::run(std::span<const int64_t> sizes, std::span<void *const> inputs,
               outputs.size() == outputs_.size(),
           "expected ", plan_->symbols, " sizes, ", inputs_.size(), " inputs and ", outputs_.size(),
           " outputs, got ", sizes.size(), ", ", inputs.size(), " and ", outputs.size());
-  std::unique_ptr<Workspace> workspace;
-  if (const std::scoped_lock lock(mutex_); !idle_.empty()) {
-    workspace = std::move(idle_.back());
-    idle_.pop_back();
-  }
+  std::unique_ptr<Workspace> workspace = workspaces_.take();
   if (!workspace)
     workspace = std::make_unique<Workspace>(*plan_, plan_->steps, addresses_);
   for (size_t index = 0; index < inputs.size(); ++index)
@@ -77,16 +74,22 @@ void Runner::run(std::span<const int64_t> sizes, std::span<void *const> inputs,
     workspace->addresses[outputs_[index]] = outputs[index];
     adviseIfFresh(outputs[index], plan_->buffers[outputs_[index]].bytes.evaluate(sizes));
   }
+  std::unique_ptr<Arena> arena = arenas_->take();
+  if (!arena)
+    arena = std::make_unique<Arena>();
+  if (plan_->symbols > 0)
+    arena->prepareForGrowth();
+
   const Team team;
   if (const auto recorder = Recorder::current()) {
     Timeline timeline(team.size());
-    workspace->run(sizes, team, &timeline);
+    workspace->run(sizes, team, *arena, &timeline);
     recorder->add(plan_, sizes, timeline);
   } else {
-    workspace->run(sizes, team);
+    workspace->run(sizes, team, *arena);
   }
-  const std::scoped_lock lock(mutex_);
-  idle_.push_back(std::move(workspace));
+  arenas_->giveBack(std::move(arena));
+  workspaces_.giveBack(std::move(workspace));
 }
 
 } // namespace tilewright

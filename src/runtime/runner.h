@@ -3,12 +3,10 @@
 #include "runtime/recycler.h"
 #include "runtime/workspace.h"
 
-#include <mutex>
-
 namespace tilewright {
 
-/// A plan with one snapshot of its weights. Runs may be concurrent: each borrows a workspace, and
-/// allocates nothing unless its sizes are new to that workspace.
+/// A plan with one snapshot of its weights. Runs may be concurrent: each borrows a workspace and an
+/// arena, and allocates nothing unless its sizes are new to that workspace.
 class Runner {
 public:
   /// Runs the plan's preparation. `weights` are not read afterward.
@@ -26,8 +24,8 @@ private:
   std::vector<void *> addresses_; ///< Of the buffers that are the same in every run.
   std::vector<int32_t> inputs_, outputs_;
   std::vector<Recycler> recyclers_; ///< For each output.
-  std::mutex mutex_;
-  std::vector<std::unique_ptr<Workspace>> idle_;
+  Spares<Workspace> workspaces_;
+  std::shared_ptr<Spares<Arena>> arenas_ = sharedArenas();
 };
 
 } // namespace tilewright

@@ -42,6 +42,12 @@ int usableCores() noexcept {
 }
 
 std::atomic<int> requestedThreads{usableCores()};
+thread_local const BorrowedThreads *borrowed = nullptr;
+
+int checkedCount(int count) {
+  require(count >= 1, "the thread count must be at least 1, got ", count);
+  return std::min(count, maxThreads);
+}
 
 /// The unclaimed tasks of one worker, as `end << 32 | begin`. Numbers rise from loop to loop, with
 /// a gap between, so what an earlier loop left stands for a share that is still whole.
@@ -73,12 +79,14 @@ private:
 class ThreadPool {
 public:
   /// Never destroyed, since workers may be asleep in it at exit. A forked child starts afresh.
-  static ThreadPool &instance() {
-    static ThreadPool *pool = [] {
-      pthread_atfork(nullptr, nullptr, [] { pool = new ThreadPool; });
-      return new ThreadPool;
-    }();
-    return *pool;
+  static ThreadPool *instance;
+
+  static ThreadPool *create() noexcept {
+    pthread_atfork(nullptr, nullptr, [] {
+      instance = new ThreadPool;
+      instance->mayBorrow_ = false; // OpenMP would wait for threads that the child doesn't have.
+    });
+    return new ThreadPool; // NOLINT(bugprone-unhandled-exception-at-new)
   }
 
   /// Does nothing, and returns false, if another caller holds the pool.
@@ -87,25 +95,51 @@ public:
       return false;
     const std::unique_ptr<ThreadPool, void (*)(ThreadPool *)> closer(
         this, [](ThreadPool *pool) { pool->close(); });
+    for (Share &share : std::span(shares_).first(size))
+      share.reset();
+    done_.store(0, std::memory_order_relaxed);
+    job_ = job;
+    if (borrowed && borrowed->launcher && mayBorrow_)
+      runOnBorrowed(borrowed->launcher, size);
+    else
+      runOnOwn(size);
+    return true;
+  }
+
+private:
+  void runOnOwn(int size) {
     while (std::ssize(workers_) + 1 < size) {
       workers_.emplace_back(
           [this, worker = static_cast<int>(workers_.size()) + 1] { serve(worker); });
       callersCore_ = -1;
     }
     keepWorkersOffThisCore();
-    for (Share &share : std::span(shares_).first(size))
-      share.reset();
-    done_.store(0, std::memory_order_relaxed);
-    job_ = job;
     size_ = size;
     ++serial_;
     if (sleepers_ > 0)
       serial_.notify_all();
     work(0, size);
-    return true;
   }
 
-private:
+  void runOnBorrowed(BorrowedThreads::Launcher launch, int size) {
+    std::exception_ptr failure; // It must not pass through the launcher.
+    std::atomic<int> joined{0};
+    auto take = [&, caller = std::this_thread::get_id()] {
+      try {
+        work(std::this_thread::get_id() == caller ? 0 : ++joined, size);
+      } catch (...) {
+        failure = std::current_exception();
+        abandon();
+      }
+    };
+    launch([](void *closure) { (*static_cast<decltype(take) *>(closure))(); }, &take, size, 0);
+    if (failure)
+      std::rethrow_exception(failure);
+  }
+
+  /// Leaves no loop to work on or to wait for.
+  void abandon() { done_ = INT64_MAX / 2; }
+
   /// Linux tends to wake a thread on its waker's core, and takes milliseconds to move it.
   void keepWorkersOffThisCore() {
     const int core = sched_getcpu();
@@ -122,7 +156,7 @@ private:
   /// The job's memory is the caller's, so every worker must have left it.
   void close() {
     size_ = 0;
-    done_ = INT64_MAX / 2; // After an exception, no loop is left to wait for.
+    abandon();
     for (int spins = 0; working_ != 0;)
       relax(spins);
     held_ = false;
@@ -179,17 +213,22 @@ private:
   alignas(cacheLine) std::atomic<bool> held_{false};
   std::vector<std::thread> workers_;
   int callersCore_ = -1;
+  bool mayBorrow_ = true;
   std::array<Share, maxThreads> shares_;
 };
 
+ThreadPool *ThreadPool::instance = ThreadPool::create();
+
 } // namespace
 
-int threadCount() { return requestedThreads; }
+int threadCount() { return borrowed ? borrowed->count : requestedThreads.load(); }
 
-void setThreadCount(int count) {
-  require(count >= 1, "the thread count must be at least 1, got ", count);
-  requestedThreads = std::min(count, maxThreads);
-}
+void setThreadCount(int count) { requestedThreads = checkedCount(count); }
+
+BorrowedThreads::BorrowedThreads(int count, Launcher launcher)
+    : count(checkedCount(count)), launcher(launcher), outer_(std::exchange(borrowed, this)) {}
+
+BorrowedThreads::~BorrowedThreads() { borrowed = outer_; }
 
 Team::Team() : size_(threadCount()) {}
 
@@ -197,7 +236,7 @@ void Team::run(const Job &job) const {
   bool isParallel = false;
   for (size_t loop = 0; loop < job.ends.size() && !isParallel; ++loop)
     isParallel = size_ > 1 && job.tasksOf(loop) > 1;
-  if (isParallel && ThreadPool::instance().tryRun(job, size_))
+  if (isParallel && ThreadPool::instance->tryRun(job, size_))
     return;
   for (size_t loop = 0; loop < job.ends.size(); ++loop)
     for (int64_t task = 0; task < job.tasksOf(loop); ++task)

@@ -1,6 +1,5 @@
 #include "runtime/workspace.h"
 
-#include "runtime/arena.h"
 #include "runtime/chain.h"
 #include "runtime/recorder.h"
 #include "runtime/thread_pool.h"
@@ -51,14 +50,20 @@ Workspace::Workspace(const Plan &plan, const std::vector<Step> &steps,
                      std::vector<void *> addresses)
     : addresses(std::move(addresses)), plan_(plan), steps_(steps) {}
 
-void Workspace::run(std::span<const int64_t> sizes, const Team &team, Timeline *timeline) {
+void Workspace::run(std::span<const int64_t> sizes, const Team &team, Arena &arena,
+                    Timeline *timeline) {
   if (team.size() != std::ssize(workers_) || !std::ranges::equal(sizes, sizes_))
     rebind(sizes, team.size());
+  const int64_t scratchBytes = scratchBytes_ * team.size();
+  if (std::byte *memory = arena.atLeast(scratchBytes + layout_.bytes);
+      std::exchange(memory_, memory) != memory)
+    for (auto [buffer, offset] : layout_.offsets)
+      addresses[buffer] = memory + scratchBytes + offset;
   const size_t earlier = std::exchange(phasesRun_, phasesRun_ + phases_.size());
   team.forEachOf(ends_, [this, sizes, timeline, earlier](size_t position, int64_t task,
                                                          int worker) {
     const Phase &phase = phases_[position];
-    Frame frame{addresses.data(), sizes, memory_.get() + worker * scratchBytes_, worker};
+    Frame frame{addresses.data(), sizes, memory_ + worker * scratchBytes_, worker};
     frame.continues = std::exchange(workers_[worker].expected, {earlier + position, task + 1}) ==
                           std::pair(earlier + position, task) &&
                       task > 0;
@@ -136,24 +141,14 @@ void Workspace::rebind(std::span<const int64_t> sizes, int threads) {
   if (&steps_ == &plan_.steps)
     checkRequirements(plan_, sizes);
 
-  const ArenaLayout layout = layOutArena(plan_.buffers, bindPhases(sizes, threads), sizes);
+  memory_ = nullptr;
+  layout_ = layOutArena(plan_.buffers, bindPhases(sizes, threads), sizes);
   scratchBytes_ = 0;
   ends_.clear();
   for (const Phase &phase : phases_) {
     scratchBytes_ = std::max(scratchBytes_, roundUp(phase.bound->scratchBytes(), cacheLine));
     ends_.push_back((ends_.empty() ? 0 : ends_.back()) + phase.bound->tasks());
   }
-  const int64_t arenaStart = scratchBytes_ * threads;
-  if (const int64_t bytes = arenaStart + layout.bytes; bytes > capacity_) {
-    // Sizes that have grown once tend to grow on every call.
-    const int64_t capacity = capacity_ > 0 ? bytes + bytes / 4 : bytes;
-    memory_.reset();
-    capacity_ = 0;
-    memory_ = allocateMemory(capacity);
-    capacity_ = capacity;
-  }
-  for (auto [buffer, offset] : layout.offsets)
-    addresses[buffer] = memory_.get() + arenaStart + offset;
   sizes_.assign(sizes.begin(), sizes.end());
   workers_.resize(threads);
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "runtime/arena.h"
+#include "runtime/arena_pool.h"
 #include "runtime/plan.h"
 
 #include <memory>
@@ -11,12 +13,13 @@ class Team;
 /// Throws `Error` unless `sizes` meet the requirements of `plan`.
 void checkRequirements(const Plan &plan, std::span<const int64_t> sizes);
 
-/// The memory of one run, and some steps bound to the sizes that it last saw.
+/// The state of one run: some steps, bound to the sizes that it last saw.
 class Workspace {
 public:
   Workspace(const Plan &plan, const std::vector<Step> &steps, std::vector<void *> addresses);
 
-  void run(std::span<const int64_t> sizes, const Team &team, Timeline *timeline = nullptr);
+  void run(std::span<const int64_t> sizes, const Team &team, Arena &arena,
+           Timeline *timeline = nullptr);
 
   std::vector<void *> addresses;
 
@@ -42,8 +45,9 @@ private:
   std::vector<int64_t> ends_;   ///< The running total of the phases' tasks.
   std::vector<Worker> workers_; ///< Empty until it is bound.
   size_t phasesRun_ = 0;
-  std::shared_ptr<std::byte> memory_;
-  int64_t capacity_ = 0, scratchBytes_ = 0;
+  ArenaLayout layout_;
+  std::byte *memory_ = nullptr; ///< The arena that `addresses` point into.
+  int64_t scratchBytes_ = 0;
 };
 
 } // namespace tilewright

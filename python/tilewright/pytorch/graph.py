@@ -5,7 +5,6 @@ import warnings
 from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
-import sympy
 import torch
 from torch import fx
 from torch.fx.experimental.symbolic_shapes import optimization_hint
@@ -13,22 +12,19 @@ from torch.fx.experimental.symbolic_shapes import optimization_hint
 from tilewright import _core, recording
 from tilewright.pytorch.options import Options
 from tilewright.pytorch.partition import Partitioner, find_refusals
-from tilewright.pytorch.sizes import ITEM, Sizes, find_sources
-from tilewright.pytorch.translate import Translator, describe, value_of
+from tilewright.pytorch.sizes import ITEM, Assumption, Assumptions, Sizes, find_sources, period_of
+from tilewright.pytorch.translate import Translator, describe, is_random, value_of
 
 # How many programs a graph keeps, when it needs one for each value of some size.
 _MAX_SPECIALISATIONS = 32
 _MAX_REMEMBERED_WARNINGS = 1024
 
-Values = Mapping[sympy.Symbol, int]
-
 
 def _is_fallback(node: fx.Node) -> bool:
     """Random ops stay with PyTorch's generator. Its assertions, `item()` and the copy back to an
     updated argument compute nothing."""
-    is_random = torch.Tag.nondeterministic_seeded in getattr(node.target, "tags", ())
     is_plumbing = node.target in (ITEM, torch.ops.aten.copy_.default) or value_of(node) is None
-    return not (is_random or is_plumbing)
+    return not (is_plumbing or is_random(node))
 
 
 @functools.lru_cache(_MAX_REMEMBERED_WARNINGS)
@@ -56,52 +52,53 @@ class CompiledGraph:
         self._frozen = {arguments[position] for position in weights}
         self._sources = find_sources(module.graph)
 
-        examples = {
-            symbol: optimization_hint(size)
+        exact = {
+            symbol: Assumption(optimization_hint(size))
             for symbol, source in self._sources.items()
             if source.node.op == "placeholder"
             and isinstance(size := source.read(value_of(source.node)), torch.SymInt)
             and size.node.has_hint()
         }
         with recording.timed():
-            fixed, refusals = self._symbols_to_fix(examples)
-        sources = (self._sources[symbol] for symbol in fixed)
-        self._fixed = [(arguments.index(source.node), source) for source in sources]
-        self._symbols = list(fixed)
-        self._refusals = None if fixed else refusals
+            self._general_refusals = self._refused({})
+            self._assumptions = self._fewest_assumptions(exact)
+        self._readers = [
+            (arguments.index(self._sources[symbol].node), self._sources[symbol], assumption)
+            for symbol, assumption in self._assumptions.items()
+        ]
         self._specialised = functools.lru_cache(_MAX_SPECIALISATIONS)(self._specialise)
-        self._specialised(*fixed.values())
+        self._specialised(*self._assumptions.values())
 
     def __call__(self, arguments: list[Any]) -> Any:
-        values = [source.read(arguments[position]) for position, source in self._fixed]
-        return self._specialised(*values)(*arguments)
+        held = [like.of(source.read(arguments[at])) for at, source, like in self._readers]
+        return self._specialised(*held)(*arguments)
 
-    def _refused(self, fixed: Values) -> dict[fx.Node, str]:
-        return find_refusals(self._module.graph, Translator(Sizes(self._sources, fixed)))
+    def _refused(self, assumptions: Assumptions) -> dict[fx.Node, str]:
+        return find_refusals(self._module.graph, Translator(Sizes(self._sources, assumptions)))
 
-    def _symbols_to_fix(self, examples: Values) -> tuple[Values, dict[fx.Node, str]]:
-        """All of them for a card, and otherwise those that some op can't take. It also gives the
-        refusals with none fixed."""
-        refusals = self._refused({})
+    def _fewest_assumptions(self, exact: Assumptions) -> Assumptions:
+        """A card needs every value. The host needs only what some op can't do without, and a
+        remainder often serves: it proves that the two sides of a U-Net have the same sizes."""
         if self._options.target != "host":
-            return examples, refusals
-        if not examples or not any(map(_is_fallback, refusals)):
-            return {}, refusals
-        fixed, fewest = examples, len(self._refused(examples))
-        if fewest >= len(refusals):
-            return {}, refusals
-        for symbol in examples:
-            others = {other: value for other, value in fixed.items() if other != symbol}
-            if len(self._refused(others)) <= fewest:
-                fixed = others
-        return fixed, refusals
+            return exact
+        if not exact or not any(map(_is_fallback, self._general_refusals)):
+            return {}
+        kept, fewest = exact, len(self._refused(exact))
+        if fewest >= len(self._general_refusals):
+            return {}
+        for symbol, value in exact.items():
+            others = {other: one for other, one in kept.items() if other != symbol}
+            periodic = Assumption(0, period_of(symbol, self._module.graph)).of(value.remainder)
+            weaker = (others, {**others, symbol: periodic})
+            kept = next((one for one in weaker if len(self._refused(one)) <= fewest), kept)
+        return kept
 
-    def _specialise(self, *values: int) -> Callable[..., Any]:
+    def _specialise(self, *held: Assumption) -> Callable[..., Any]:
         with recording.timed():
-            fixed = dict(zip(self._symbols, values, strict=True))
-            refusals = self._refused(fixed) if self._refusals is None else self._refusals
+            assumptions = dict(zip(self._assumptions, held, strict=True))
+            refusals = self._refused(assumptions) if held else self._general_refusals
             report_fallbacks(refusals, self._options.strict)
-            sizes = functools.partial(Sizes, self._sources, fixed)
+            sizes = functools.partial(Sizes, self._sources, assumptions)
             return (
                 Partitioner(self._module, refusals)
                 .build(sizes, self._frozen, self._options.target)

@@ -1,5 +1,6 @@
 """A run of FX nodes that is compiled as one program."""
 
+import ctypes
 import weakref
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
@@ -15,6 +16,13 @@ from tilewright.pytorch.translate import Translation, Translator, memory_order, 
 
 _address = torch.Tensor.data_ptr
 _CPU = torch.device("cpu")
+# PyTorch's OpenMP threads spin for milliseconds after each of its ops, so a run takes those threads.
+_LAUNCHER = (
+    ctypes.cast(
+        getattr(ctypes.CDLL(torch._C.__file__), "GOMP_parallel", None), ctypes.c_void_p
+    ).value
+    or 0
+)
 
 
 def compile_translation(translation: Translation, target: str) -> _core.Executable:
@@ -82,7 +90,6 @@ class Segment:
     def __call__(
         self, symbols: tuple[Any, ...], weights: list[torch.Tensor], inputs: list[torch.Tensor]
     ) -> list[torch.Tensor]:
-        _core.set_thread_count(torch.get_num_threads())
         sizes = self._evaluate(*symbols)
         if types := self._number_types:
             inputs += [
@@ -102,7 +109,13 @@ class Segment:
             for index, (shape, strides, dtype) in enumerate(self._layouts_for(sizes))
         ]
         core = self._snapshot_of(weights) if weights else self._core
-        core.run_into(sizes, list(map(_address, inputs)), list(map(_address, outputs)))
+        core.run_into(
+            sizes,
+            list(map(_address, inputs)),
+            list(map(_address, outputs)),
+            torch.get_num_threads(),
+            _LAUNCHER,
+        )
         return outputs
 
     def _layouts_for(

@@ -52,6 +52,29 @@ def find_sources(graph: fx.Graph) -> Sources:
     return sources
 
 
+@dataclass(frozen=True)
+class Assumption:
+    """That a symbol has this remainder. Without a period, that it has this value."""
+
+    remainder: int
+    period: int | None = None
+
+    def of(self, value: int) -> "Assumption":
+        return Assumption(value % self.period if self.period else value, self.period)
+
+
+Assumptions = Mapping[sympy.Symbol, Assumption]
+
+
+def period_of(symbol: sympy.Symbol, graph: fx.Graph) -> int:
+    """The least multiple of all that the graph's shapes divide `symbol` by."""
+    values = (node.meta.get("val") for node in graph.nodes)
+    shapes = (value.shape for value in values if isinstance(value, torch.Tensor))
+    sizes = {size.node.expr for shape in shapes for size in shape if isinstance(size, torch.SymInt)}
+    quotients = (one for size in sizes for one in size.atoms(FloorDiv) if one.has(symbol))
+    return math.lcm(*(int(one.args[1]) for one in quotients if one.args[1].is_Integer))
+
+
 class _Printer(PythonPrinter):
     """Writes formulas in Python, with a name for each one that has a source."""
 
@@ -79,11 +102,16 @@ def evaluator(
 
 
 class Sizes:
-    """Translates the sizes of one program, with the symbols in `fixed` taken as constants."""
+    """Translates the sizes of one program."""
 
-    def __init__(self, sources: Sources, fixed: Mapping[sympy.Symbol, int]) -> None:
+    def __init__(self, sources: Sources, assumptions: Assumptions) -> None:
         self.sources = sources
-        self._fixed = {symbol: sympy.Integer(value) for symbol, value in fixed.items()}
+        self._fixed = {
+            symbol: sympy.Integer(one.remainder)
+            for symbol, one in assumptions.items()
+            if not one.period
+        }
+        self._assumptions = assumptions
         self.symbols: dict[sympy.Basic, Size] = {}
         """The program's. A formula that `Size` can't hold is a symbol of its own."""
 
@@ -122,6 +150,10 @@ class Sizes:
             return Size(int(formula)) if abs(formula) < 2**63 else None
         if formula in self.symbols:
             return self.symbols[formula]
+        if known := self._assumptions.get(formula):
+            return self._symbol(FloorDiv(formula, known.period)) * Size(known.period or 0) + Size(
+                known.remainder
+            )
         combine, operands = _arithmetic(formula)
         if combine and formula not in self.sources:
             parts = [self._translate(operand, whole) for operand in operands]

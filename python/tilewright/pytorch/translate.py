@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import sympy
 import torch
@@ -99,6 +99,14 @@ def _arguments_of(node: fx.Node) -> list[Any]:
     assert isinstance(node.target, torch._ops.OpOverload)
     rest = node.target._schema.arguments[len(node.args) :]
     return [*node.args, *(node.kwargs.get(one.name, one.default_value) for one in rest)]
+
+
+def is_random(node: fx.Node) -> bool:
+    """Attention has the tag of a random op, even without dropout."""
+    if torch.Tag.nondeterministic_seeded not in getattr(node.target, "tags", ()):
+        return False
+    names = (argument.name for argument in cast(Any, node.target)._schema.arguments)
+    return bool(dict(zip(names, _arguments_of(node), strict=True)).get("dropout_p") != 0)
 
 
 @dataclass

@@ -2,6 +2,7 @@
 #include "host/codegen/generators.h"
 #include "host/codegen/index_writer.h"
 #include "host/codegen/tile_kernel.h"
+#include "runtime/memory.h"
 
 #include <llvm/ADT/ScopedHashTable.h>
 #include <llvm/ADT/SmallVectorExtras.h>
@@ -255,8 +256,12 @@ private:
 
   void prefetchAhead(Expr access) {
     const Size stride = strideOf(offsetOf(access), nest_.aheadLoop).value_or(0) * nest_.ahead;
-    if (stride != 0 && access->payload != scratchBuffer)
-      f_.prefetch(f_.offset(addressOf(access), index(stride)));
+    if (stride == 0 || access->payload == scratchBuffer)
+      return;
+    const int64_t bytes =
+        int64_t{isDense(access) && varies(access) ? lanes_ : 1} * byteWidth(access->type);
+    for (int64_t line = 0; line < bytes; line += cacheLine)
+      f_.prefetch(f_.offset(addressOf(access), index(stride + line)));
   }
 
   /// One wide load, of which every `stride`th element is kept.

@@ -101,6 +101,8 @@ void Planner::contract(int id) {
   Contraction c = *stage.contraction; // NOLINT(bugprone-unchecked-optional-access)
   const Contraction given = c;
   Operand left = operandOf(given.left), right = operandOf(given.right);
+  if (contractThinly(id, c, left.access, right.access))
+    return;
   const DType element = program_.stages[c.left.stage].type.dtype, sums = stage.type.dtype;
 
   const bool swapped = shouldSwap(c, left.access, right.access, mayUseDot(c, element));

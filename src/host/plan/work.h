@@ -59,6 +59,10 @@ private:
   bool shouldSwap(const Contraction &c, Expr left, Expr right, bool usesDot) const;
   Expr supplyLeft(const Product &product, const Contraction &c, const Operand &left);
 
+  // thin_product.cpp
+  /// Does nothing, and returns false, unless the product has very few rows.
+  bool contractThinly(int id, const Contraction &c, Expr left, Expr right);
+
   // right_operand.cpp
   /// Decides where the tile kernel finds the right operand, and in what form.
   void supplyRight(Product &product, const Contraction &c, Expr right, bool mustPack);
