@@ -36,15 +36,19 @@ class Accuracy:
     """The largest absolute difference."""
     relative: float
     """`atol` over the largest reference value. Unlike `pcc`, it sees a wrong scale or offset."""
+    rms: float
+    """The root of the mean squared difference. It is steadier than the largest."""
 
     @classmethod
     def of(cls, actual: ArrayLike, reference: ArrayLike) -> "Accuracy":
         a, b = (np.asarray(values, np.float64).ravel() for values in (actual, reference))
         atol = float(np.abs(a - b).max())
-        return cls(float(np.corrcoef(a, b)[0, 1]), atol, atol / float(np.abs(b).max()))
+        rms = float(np.sqrt(np.mean(np.square(a - b))))
+        return cls(float(np.corrcoef(a, b)[0, 1]), atol, atol / float(np.abs(b).max()), rms)
 
 
 # An f32 result may be this far from eager's, as `Accuracy.relative`.
 F32_TOLERANCE = 1e-3
 # In bf16, our error against f32 may be this many times eager's.
 BF16_MARGIN = 1.5
+BF16_RMS_MARGIN = 1.2

@@ -79,7 +79,7 @@ def _difference(actual: list[Any], expected: list[Any], name: str) -> str:
             elif (
                 theirs.dtype in (torch.float32, torch.complex64) and theirs.layout == torch.strided
             ):
-                # Sums may be reordered, so an error is judged beside the largest result too.
+                # Sums may be reordered, so an error is judged beside a typical result too.
                 sizes = theirs.abs().nan_to_num(0, 0, 0)
                 atol = 1e-5 * max(1.0, float(sizes.median()) if sizes.numel() else 0)
                 torch.testing.assert_close(ours, theirs, rtol=1e-4, atol=atol, equal_nan=True)
@@ -145,3 +145,7 @@ def check(op: Any, dtype: torch.dtype, seed: int = 0, dynamic: bool = False) -> 
     with _traceable(), torch.no_grad():
         outcomes = [_check_sample(op, sample, dynamic) for sample in chosen]
     return max(outcomes, default=Outcome(Status.UNTRACED, "it has no samples"))
+
+
+def sweep(dtype: torch.dtype) -> dict[str, Outcome]:
+    return {name: check(op, dtype) for name, op in entries(dtype).items()}

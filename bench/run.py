@@ -3,7 +3,7 @@
 import argparse
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from importlib.metadata import version
 from pathlib import Path
 from typing import TypeVar
@@ -12,8 +12,11 @@ import model_suite
 import op_suite
 import overhead_suite
 import tilewright as tw
+import usage_suite
 import zoo_suite
 from chart import write_chart
+from contest import Process
+from coverage_suite import coverage_sections
 from models import HEADLINE, ZOO
 from op_cases import read_cases
 from tables import ROOT, TYPE_NAMES, write_section
@@ -80,13 +83,40 @@ def run_zoo(arguments: argparse.Namespace, _: bool) -> Sections:
     return {"zoo": zoo_suite.zoo_table(collect(zoo_suite.measure_zoo(arguments.models or [*ZOO])))}
 
 
-SUITES = {"models": run_models, "zoo": run_zoo, "overheads": run_overheads, "ops": run_ops}
+def run_usage(arguments: argparse.Namespace, _: bool) -> Sections:
+    return {
+        "new-sizes": usage_suite.new_sizes_table(),
+        "mapped": usage_suite.mapped_table(),
+        "gradients": usage_suite.gradients_table(arguments.models or HEADLINE),
+    }
+
+
+def run_generation(*_: object) -> Sections:
+    return {"generation": usage_suite.generation_table()}
+
+
+def run_coverage(*_: object) -> Sections:
+    with Process() as process:
+        return process.run(coverage_sections)
+
+
+SUITES: dict[str, Callable[[argparse.Namespace, bool], Sections]] = {
+    "models": run_models,
+    "zoo": run_zoo,
+    "generation": run_generation,
+    "usage": run_usage,
+    "coverage": run_coverage,
+    "overheads": run_overheads,
+    "ops": run_ops,
+}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser("./dev bench", description=__doc__)
     parser.add_argument("--suites", nargs="+", choices=SUITES, default=[*SUITES])
-    parser.add_argument("--models", nargs="+", choices=ZOO, metavar="MODEL", help="any of: %(choices)s")
+    parser.add_argument(
+        "--models", nargs="+", choices=ZOO, metavar="MODEL", help="any of: %(choices)s"
+    )
     parser.add_argument("--dtypes", nargs="+", choices=TYPE_NAMES, default=[*TYPE_NAMES])
     parser.add_argument(
         "--op-cases", type=Path, default=ROOT.parent / "shared/op-cases", metavar="FOLDER"

@@ -71,7 +71,14 @@ def _measure(name: str) -> ZooResult:
         eager, ours = in_turns(lambda: model(x), lambda: fast(x))
         ops = sum(sum(one.op_counts().values()) for one in recording.executables)
         accuracy = Accuracy.of(output, reference)
-        return Compiled(ops, len(recording.fallbacks), accuracy, recording.seconds, eager / ours, peak - eager_peak), eager
+        return Compiled(
+            ops,
+            len(recording.fallbacks),
+            accuracy,
+            recording.seconds,
+            eager / ours,
+            peak - eager_peak,
+        ), eager
 
     entries, times = zip(measure(False), measure(True), strict=True)
     weights = sum(tensor.nbytes for tensor in (*model.parameters(), *model.buffers())) / 1e6
@@ -101,5 +108,15 @@ def _row(result: ZooResult) -> list[str]:
 
 
 def zoo_table(results: Sequence[ZooResult]) -> str:
-    header = ["Model", "Ops", "Fallbacks", "PCC", "ATOL", "Compile, s", "Eager, ms", "Speed-up", "Frozen"]
+    header = [
+        "Model",
+        "Ops",
+        "Fallbacks",
+        "PCC",
+        "ATOL",
+        "Compile, s",
+        "Eager, ms",
+        "Speed-up",
+        "Frozen",
+    ]
     return table([*header, "Weights, MB", "Extra peak, MB", "Frozen"], map(_row, results))

@@ -1,6 +1,7 @@
 #include "tilewright/executable.h"
 
 #include "api/compilation.h"
+#include "api/fingerprints.h"
 #include "dialect/module.h"
 #include "runtime/exact_types.h"
 #include "runtime/runner.h"
@@ -39,6 +40,11 @@ Runner &runnerOf(const std::shared_ptr<Runner> &runner) {
   return *runner;
 }
 
+std::shared_ptr<Runner> makeRunner(const std::shared_ptr<const Plan> &plan,
+                                   std::span<void *const> weights) {
+  return std::make_shared<Runner>(plan, weights, fingerprintsOf(*plan, weights));
+}
+
 llvm::SmallVector<void *> addressesOf(std::span<const Tensor> tensors) {
   return llvm::map_to_vector(tensors, [](const Tensor &tensor) { return tensor.data; });
 }
@@ -48,7 +54,7 @@ llvm::SmallVector<void *> addressesOf(std::span<const Tensor> tensors) {
 Executable::Executable(std::shared_ptr<const Compilation> compilation)
     : compilation_(std::move(compilation)) {
   if (compilation_->plan->weights.empty())
-    runner_ = std::make_shared<Runner>(compilation_->plan, std::span<void *const>());
+    runner_ = makeRunner(compilation_->plan, {});
 }
 
 const std::vector<TensorType> &Executable::inputTypes() const { return compilation_->plan->inputs; }
@@ -80,8 +86,8 @@ Executable Executable::freeze(std::span<const Tensor> weights) const {
   Executable frozen = *this;
   const std::vector<DType> types = exactTypesOf(weights);
   const bool narrows = !std::ranges::equal(types, weights, {}, {}, &Tensor::dtype);
-  frozen.runner_ = std::make_shared<Runner>(
-      narrows ? compilation_->makePlan(types) : compilation_->plan, addressesOf(weights));
+  frozen.runner_ = makeRunner(narrows ? compilation_->makePlan(types) : compilation_->plan,
+                              addressesOf(weights));
   return frozen;
 }
 

@@ -84,7 +84,7 @@ Array clamp(const Call &call) {
 Array cast(const Array &x, DType dtype) {
   if (!isFloat(x.dtype()) || isFloat(dtype) || dtype == DType::Bool || dtype == DType::U64)
     return convert(x, dtype);
-  const DType wide = dtype == DType::I32 ? dtype : DType::I64;
+  const DType wide = isSigned(dtype) && byteWidth(dtype) <= 4 ? DType::I32 : DType::I64;
   const Array fits = widen(x) < (wide == DType::I32 ? 0x1p31 : 0x1p63);
   return convert(select(fits, convert(x, wide), x.builder().identity(Opcode::Maximum, wide)),
                  dtype);

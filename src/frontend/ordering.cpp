@@ -34,7 +34,9 @@ Array orderOf(const Array &x, int64_t axis, bool descending) {
   return takeAlong(byLow, axis, orderOfWords(high, axis));
 }
 
-Arrays sortAlong(const Call &call, int position) {
+Arrays sortAlong(const Call &call, int position, bool isStable) {
+  require(isStable || !call.wants(1),
+          "without stable=True, only eager knows the order of its ties");
   const Array x = call.line(0);
   const int64_t axis = call.axis(position, x);
   const Array order = orderOf(x, axis, call.flag(position + 1));
@@ -82,8 +84,8 @@ Array search(const Call &call, int sorted, int sought, bool fromRight,
 } // namespace
 
 void addOrdering(Lowerings &table) {
-  table.addMany("sort", [](const Call &call) { return sortAlong(call, 1); });
-  table.addMany("sort.stable", [](const Call &call) { return sortAlong(call, 2); });
+  table.addMany("sort", [](const Call &call) { return sortAlong(call, 1, false); });
+  table.addMany("sort.stable", [](const Call &call) { return sortAlong(call, 2, call.flag(1)); });
   table.addMany("median median.dim", [](const Call &call) { return median(call, false); });
   table.addMany("nanmedian nanmedian.dim", [](const Call &call) { return median(call, true); });
   table.add("bucketize.Tensor bucketize.Scalar",

@@ -62,6 +62,8 @@ struct Step {
   std::variant<LoopStep, ContractionStep, SortStep, CheckStep> work;
   std::vector<int32_t> buffers; ///< All that it reads or writes. A loop's result is the first.
   bool updates = false;         ///< It changes a result that an earlier step wrote.
+  /// For a loop of the preparation: equal for those that make equal results of equal operands.
+  std::string recipe;
   Strips strips;
   Description description;
 };

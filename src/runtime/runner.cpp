@@ -4,11 +4,10 @@
 #include "runtime/thread_pool.h"
 #include "tilewright/error.h"
 
-#include <cstring>
-
 namespace tilewright {
 
-Runner::Runner(std::shared_ptr<const Plan> plan, std::span<void *const> weights)
+Runner::Runner(std::shared_ptr<const Plan> plan, std::span<void *const> weights,
+               std::span<const std::optional<Fingerprint>> fingerprints)
     : plan_(std::move(plan)), addresses_(plan_->buffers.size()), inputs_(plan_->inputs.size()),
       outputs_(plan_->outputs.size()), recyclers_(outputs_.size()) {
   using Kind = Buffer::Kind;
@@ -25,27 +24,7 @@ Runner::Runner(std::shared_ptr<const Plan> plan, std::span<void *const> weights)
       addresses_[id] = const_cast<std::byte *>(plan_->literals[buffer.index].data());
   }
 
-  // The snapshot lies in the order that a run reads it.
-  std::vector<int64_t> offsets(buffers.size(), -1);
-  int64_t bytes = 0;
-  for (const Step &step : plan_->steps)
-    for (const int32_t id : step.buffers)
-      if ((buffers[id].kind == Kind::Weight || buffers[id].kind == Kind::Prepared) &&
-          offsets[id] < 0) {
-        offsets[id] = bytes;
-        bytes += roundUp(buffers[id].bytes.offset(), cacheLine);
-      }
-  snapshot_ = allocateMemory(bytes);
-  const Team team;
-  team.forEach(std::ssize(buffers), [&](int64_t id, int) {
-    if (offsets[id] < 0)
-      return;
-    if (buffers[id].kind == Kind::Weight)
-      std::memcpy(snapshot_.get() + offsets[id], addresses_[id], buffers[id].bytes.offset());
-    addresses_[id] = snapshot_.get() + offsets[id];
-  });
-  Arena brief;
-  Workspace(*plan_, plan_->preparation, addresses_).run({}, team, brief);
+  snapshot_.emplace(*plan_, fingerprints, addresses_);
 }
 
 Tensor Runner::allocateOutput(size_t position, std::span<const int64_t> sizes) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/recycler.h"
+#include "runtime/snapshot.h"
 #include "runtime/workspace.h"
 
 namespace tilewright {
@@ -10,7 +11,8 @@ namespace tilewright {
 class Runner {
 public:
   /// Runs the plan's preparation. `weights` are not read afterward.
-  Runner(std::shared_ptr<const Plan> plan, std::span<void *const> weights);
+  Runner(std::shared_ptr<const Plan> plan, std::span<void *const> weights,
+         std::span<const std::optional<Fingerprint>> fingerprints);
 
   void run(std::span<const int64_t> sizes, std::span<void *const> inputs,
            std::span<void *const> outputs);
@@ -20,7 +22,7 @@ public:
 
 private:
   std::shared_ptr<const Plan> plan_;
-  std::shared_ptr<std::byte> snapshot_;
+  std::optional<Snapshot> snapshot_;
   std::vector<void *> addresses_; ///< Of the buffers that are the same in every run.
   std::vector<int32_t> inputs_, outputs_;
   std::vector<Recycler> recyclers_; ///< For each output.

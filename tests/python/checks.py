@@ -4,6 +4,7 @@ import ml_dtypes
 import numpy as np
 import tilewright as tw
 import torch
+from torch import nn
 from torch.utils import _pytree as pytree
 
 MLIR_TYPES = {
@@ -90,3 +91,7 @@ def assert_matches_eager(function, *inputs, tolerance=None, **options):
     for ours, theirs in zip(pytree.tree_leaves(actual), pytree.tree_leaves(expected), strict=True):
         assert_close(ours, theirs, tolerance)
     return recording
+
+
+def perceptron():
+    return nn.Sequential(nn.Linear(20, 70), nn.GELU(), nn.LayerNorm(70), nn.Linear(70, 5)).eval()

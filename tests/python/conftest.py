@@ -14,3 +14,9 @@ def fresh_state():
 def each_isa(request, monkeypatch):
     """Caps the instruction set. A CPU that lacks one runs the best that it has."""
     monkeypatch.setenv("TILEWRIGHT_ISA", request.param)
+
+
+@pytest.fixture
+def inference():
+    with torch.no_grad():
+        yield

@@ -28,6 +28,24 @@ each_float = pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16], i
     rounding=lambda x, y: each(x * 4, "floor ceil round trunc sign abs neg"),
     exponentials=lambda x, y: each(x, "exp expm1 sigmoid tanh erf sin cos"),
     logarithms=lambda x, y: each(x, "log log2 log10 log1p sqrt rsqrt reciprocal"),
+    trigonometry=lambda x, y: each(
+        x, "acos acosh asin asinh atan atanh cosh sinh erfc lgamma exp2"
+    ),
+    special=lambda x, y: (
+        *each(x * 12, "i0 digamma"),
+        (x / 4).erfinv(),
+        torch.special.i1e(x * 30),
+        torch.special.ndtri(x.float().exp() ** -9),
+    ),
+    representation=lambda x, y: (
+        x.copysign(y),
+        x.nextafter(y),
+        x.hypot(y),
+        x.signbit(),
+        x.angle(),
+        x.log().fmax(y),
+        *x.frexp(),
+    ),
     powers=lambda x, y: (x**2, x**3, x**0.5, x**-1, x**-2, x.abs() ** 1.7, 2**x, x.abs() ** y),
     remainders=lambda x, y: (x % y, x.fmod(y), x % -0.75, x.float() // y.float()),
     comparisons=lambda x, y: (x < y, x >= 0.3, x == x, x != y, (x / 0).isinf(), x.log().isnan()),
@@ -55,6 +73,24 @@ each_float = pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16], i
     splits=lambda x, y: [part * 2 for part in x.split([3, 0, 34], -1)],
     repeats=lambda x, y: (x.repeat(2, 1, 1, 2), y.expand(3, -1) * 2, x.flip(0, 2)),
     pads=lambda x, y: (F.pad(x, (1, 2, 0, 3), value=0.5), F.pad(x, (-2, 1))),
+    mirrors=lambda x, y: (
+        F.pad(x, (3, 2, 0, 5), mode="reflect"),
+        F.pad(x, (-2, 4), mode="reflect"),
+        x.roll((2, -40), (1, 2)),
+        x.roll(5),
+    ),
+    windows=lambda x, y: (
+        x.unfold(2, 5, 3) * 2,
+        x.diagonal(-2, 2, 1) * 2,
+        x.diagonal_scatter(-x[..., 0], 3, 1, 2),
+    ),
+    order=lambda x, y: (
+        *x.sort(stable=True),
+        *x.round().sort(dim=1, descending=True, stable=True),
+        *x.median(-1),
+        x.median(),
+        *x.round().cummax(2),
+    ),
     scatters=lambda x, y: (
         x.slice_scatter(x[..., :12] * 2, 2, 1, 36, 3),
         x.select_scatter(x[0] * 2, 0, -1),
@@ -126,12 +162,58 @@ def test_integers(function):
     adjacent=lambda x, i: x[:, i, -i[0] - 1],
     apart=lambda x, i: x[i % 4, :, i],
     gather=lambda x, i: x.gather(1, i[None].expand(3, -1, -1)),
+    scatter=lambda x, i: (
+        x.scatter(1, i[None], x * 2),
+        x.scatter(2, i[None], 5),
+        x.scatter_add(1, i[None].expand(4, -1, -1), x),
+    ),
+    scatter_reduce=lambda x, i: [
+        x.scatter_reduce(1, i[None], -x, how, include_self=own)
+        for how in ("sum", "prod", "mean", "amax", "amin")
+        for own in (False, True)
+    ],
+    slices=lambda x, i: (
+        x.index_add(1, i[0, :9], x, alpha=2),
+        x.index_copy(2, i[0, :1], x[..., :1] * 2),
+        x.index_fill(1, -i[1] - 1, 7),
+    ),
+    repeated=lambda x, i: (x.index_put((i % 4, -i), x[0, 0], True), x.put(i, i * 1.5, True)),
+    masks=lambda x, i: (
+        x.masked_scatter(x > 1, x * 2),
+        x.index_put((x > 1,), x[0, 0, 0]),
+        x.index_put((x[..., 0] > 0,), x[0, 0]),
+    ),
+    search=lambda x, i: (
+        torch.searchsorted(x.sort()[0], x * 2),
+        torch.bucketize(i, i[0].sort()[0], right=True),
+    ),
 )
 def test_indexing(function):
     assert_matches_eager(function, torch.randn(4, 9, 35), torch.randint(9, (2, 19)))
 
 
+@pytest.mark.parametrize(
+    "dtype", [torch.float64, torch.float32, torch.float16, torch.int64], ids=str
+)
+def test_sorting_keeps_ties_in_order_and_nan_last(dtype):
+    values = torch.tensor(
+        [0.0, -0.0, 1, -1, 2**40, -(2**40), 2**40 + 1, torch.inf, torch.nan], dtype=torch.float64
+    )
+    x = values[torch.randint(9, (3, 700))].to(dtype)
+    assert_matches_eager(
+        lambda x: (
+            *x.sort(stable=True),
+            *x.sort(dim=0, descending=True, stable=True),
+            *x.nanmedian(1),
+            *x.median(0),
+        ),
+        x,
+    )
+
+
 @cases(
+    ragged=lambda x: (F.adaptive_avg_pool2d(x, (5, 17)), *F.adaptive_max_pool2d(x, (3, 4), True)),
+    positions=lambda x: F.max_pool2d(x.round().log(), 3, 2, 1, ceil_mode=True, return_indices=True),
     max_pool=lambda x: (
         F.max_pool2d(x, 3, 2, 1),
         F.max_pool2d(x, 2, dilation=2),

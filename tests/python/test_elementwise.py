@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 import ml_dtypes
+import mpmath
 import numpy as np
 import pytest
 import tilewright as tw
@@ -88,7 +89,9 @@ REFERENCES = {
     "Cosh": np.cosh,
     "Sinh": np.sinh,
     "Erfc": np.vectorize(math.erfc),
-    "Lgamma": np.vectorize(lambda a: math.inf if a <= 0 and a == np.floor(a) else math.lgamma(a)),
+    "Lgamma": np.vectorize(
+        lambda a: math.inf if a <= 0 and a == np.floor(a) else float(mpmath.loggamma(a).real)
+    ),
     "IsFinite": np.isfinite,
     "And": np.bitwise_and,
     "Or": np.bitwise_or,

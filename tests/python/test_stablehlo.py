@@ -261,5 +261,5 @@ def test_a_last_lone_lane_stores_only_itself(source, result, length, each_isa):
         %r = stablehlo.convert %0 : ({type_of(x[:, 1:])}) -> {type_of(x[:, 1:].astype(result))}"""
     executable = tw.compile(program(body, [type_of(x)], type_of(x[:, 1:].astype(result))))
     memory = np.full(200 * length + 8, 99, result)
-    executable._core.run_into([], [x.ctypes.data], [memory.ctypes.data])
+    executable._core.run_into([], [x.ctypes.data], [memory.ctypes.data], 2, 0)
     assert memory.tolist() == [*x[:, :length].ravel().tolist(), *[99] * 8]

@@ -1,76 +1,13 @@
 """What `torch.compile` promises beyond each op's values."""
 
-import copy
-import gc
-import os
-import weakref
-from concurrent.futures import ThreadPoolExecutor
-
 import pytest
 import tilewright as tw
 import torch
-from checks import assert_close, assert_matches_eager, compiled, to_torch
+from checks import assert_close, compiled, perceptron, to_torch
 from torch import nn
 from torch.nn import functional as F
 
-
-@pytest.fixture(autouse=True)
-def inference():
-    with torch.no_grad():
-        yield
-
-
-def perceptron():
-    return nn.Sequential(nn.Linear(20, 70), nn.GELU(), nn.LayerNorm(70), nn.Linear(70, 5)).eval()
-
-
-def test_weights_are_read_in_place():
-    model, x = perceptron(), torch.randn(3, 20)
-    fast = compiled(model)
-    fast(x)
-    before = tw.statistics().programs
-    model[0].weight.data[4, 7] = 50
-    assert_close(fast(x), model(x))
-    model[3].weight.data = torch.randn(5, 70)
-    assert_close(fast(x), model(x))
-    assert tw.statistics().programs == before
-
-
-def test_freeze_takes_a_snapshot():
-    model, x = perceptron(), torch.randn(3, 20)
-    fast, expected = compiled(model, freeze=True), model(x)
-    fast(x)
-    for parameter in model.parameters():
-        parameter.data.zero_()
-    assert_close(fast(x), expected)
-
-
-@pytest.mark.parametrize("freeze", [False, True])
-def test_instances_keep_their_own_weights(freeze):
-    x = torch.randn(3, 20)
-    with tw.record() as recording:
-        for _ in range(4):
-            model = perceptron()
-            assert_close(compiled(model, freeze=freeze)(x), model(x))
-            weight = weakref.ref(model[0].weight)
-    assert len(recording.executables) == 1
-    del model
-    gc.collect()
-    assert weight() is None
-
-
-def test_a_buffer_that_the_model_updates_is_not_frozen():
-    class Counter(nn.Module):
-        def __init__(self):
-            super().__init__()
-            self.total = nn.Buffer(torch.zeros(3))
-
-        def forward(self, x):
-            self.total.add_(x)
-            return self.total * 2
-
-    fast = compiled(Counter(), freeze=True)
-    assert [float(fast(torch.ones(3))[0]) for _ in range(3)] == [2, 4, 6]
+pytestmark = pytest.mark.usefixtures("inference")
 
 
 @pytest.mark.parametrize(
@@ -125,13 +62,53 @@ def test_sizes_as_values_and_offsets():
             assert_close(ours, theirs)
 
 
-def test_an_op_that_takes_no_symbol_fixes_only_that_one():
-    fast = compiled(lambda x: F.adaptive_avg_pool2d(x, (2, 2)), dynamic=True)
+def count_programs(function, shapes):
+    fast = compiled(function, dynamic=True)
     with tw.record() as recording:
-        for batch, side in [(3, 4), (5, 4), (5, 8), (7, 8), (9, 4)]:
-            x = torch.randn(batch, 6, side, side)
-            assert_close(fast(x), F.adaptive_avg_pool2d(x, (2, 2)))
-    assert len(recording.executables) == 2
+        for x in map(torch.randn, shapes):
+            assert_close(fast(x), function(x))
+    return len(recording.executables)
+
+
+def test_an_op_that_takes_no_symbol_fixes_only_that_one():
+    shapes = [(3, 4), (5, 4), (5, 8), (7, 8), (9, 4)]
+    assert count_programs(lambda x: torch.searchsorted(x.sort()[0], x), shapes) == 2
+
+
+def test_resizes_and_pools_take_symbols():
+    def function(x):
+        resized = F.interpolate(x, (9, 31), mode="bilinear") + F.adaptive_avg_pool2d(x, (9, 31))
+        return resized.sum() + F.interpolate(x, scale_factor=1.5)
+
+    assert count_programs(function, [(2, 3, 20, 50), (4, 3, 7, 8), (5, 3, 33, 6)]) == 1
+
+
+def test_a_skip_connection_is_compiled_for_each_remainder():
+    def function(x):
+        return torch.cat(
+            [x, F.conv_transpose1d(F.avg_pool1d(x, 4), torch.ones(3, 3, 4), stride=4)], 1
+        )
+
+    assert count_programs(function, [(2, 3, 16), (2, 3, 40), (5, 3, 8)]) == 1
+
+
+def test_numbers_are_read_in_each_run():
+    def function(x, position, factor):
+        return x[position] * factor + position
+
+    fast, x = compiled(function, dynamic=True), torch.randn(9, 5)
+    with tw.record() as recording:
+        for position, factor in [(-2, 0.5), (-3, 1.5), (-7, -4.0)]:
+            assert_close(fast(x, position, factor), function(x, position, factor))
+    assert len(recording.executables) == 1
+
+
+def test_the_programs_of_a_graph_are_bounded():
+    fast = compiled(lambda x: x + 1, dynamic=True, target="n150")
+    with tw.record() as recording:
+        for length in [*range(2, 36), 35, 2]:
+            fast(torch.ones(length))
+    assert len(recording.executables) == 35
 
 
 @pytest.mark.parametrize("target", ["n150", "p150"])
@@ -142,82 +119,6 @@ def test_a_card_gets_layouts_for_each_size(target):
         for x in (torch.randn(3, 20), torch.randn(40, 20)):
             assert_close(fast(x), model(x))
     assert "memref<2x3x!ttcore.tile<32x32, f32>, #dram>" in recording.executables[1].ir("ttnn")
-
-
-def test_strided_inputs_and_outputs():
-    x = torch.randn(6, 5, 40)
-    for view in (x.permute(2, 0, 1), x[1:, :, ::2], x[:, :1].expand(6, 7, 40)):
-        torch.compiler.reset()
-        actual, expected = compiled(lambda x: x * 2)(view), view * 2
-        assert_close(actual, expected)
-        assert actual.stride() == expected.stride()
-
-
-@pytest.mark.filterwarnings("ignore::tilewright.FallbackWarning")
-def test_a_lazily_negated_input():
-    x = torch.randn(5, dtype=torch.complex64).conj().imag
-    assert_matches_eager(lambda x: x * 2 + 1, x, strict=False)
-
-
-def test_outputs_alias_as_in_eager():
-    def function(x):
-        y = x + 1
-        x.mul_(2)
-        return y[1:], y.T, x[:, 2]
-
-    x = torch.ones(3, 4)
-    rows, transposed, column = compiled(function)(x)
-    rows.zero_(), column.fill_(7)
-    assert transposed.tolist() == [[2, 0, 0]] * 4
-    assert x.tolist() == [[2, 2, 7, 2]] * 3
-
-
-def test_only_the_unsupported_op_falls_back():
-    def function(x):
-        values, order = (x * 2).sort()
-        return values.exp() + order + x
-
-    with pytest.warns(tw.FallbackWarning, match=r"test_torch_compile.py:\d+: aten.sort"):
-        recording = assert_matches_eager(function, torch.randn(4, 9), strict=False)
-    assert len(recording.executables) == 2
-    with pytest.raises(Exception, match=r"test_torch_compile.py:\d+: aten.sort.*no lowering"):
-        assert_matches_eager(function, torch.randn(4, 9))
-
-
-def test_random_ops_use_pytorchs_generator():
-    def function(x):
-        return torch.rand_like(x) * x + 1
-
-    x = torch.randn(50)
-    fast = compiled(function)
-    fast(x)
-    torch.manual_seed(3)
-    actual = fast(x)
-    torch.manual_seed(3)
-    assert_close(actual, function(x))
-
-
-@pytest.mark.parametrize("index", [10, -1])
-def test_an_index_out_of_range_raises(index):
-    fast = compiled(nn.Embedding(10, 4))
-    with pytest.raises(IndexError, match="out of range for a dimension of size 10"):
-        fast(torch.tensor([3, index]))
-    assert fast(torch.tensor([3, 9])).shape == (2, 4)
-
-
-def test_integer_division_by_zero_raises():
-    with pytest.raises(tw.Error, match="divided by zero"):
-        compiled(lambda a, b: a // b)(torch.tensor([4, 2]), torch.tensor([1, 0]))
-
-
-def test_gradients():
-    model = nn.Sequential(perceptron(), nn.Tanh())
-    twin, x = copy.deepcopy(model), torch.randn(6, 20)
-    with torch.enable_grad():
-        compiled(model)(x).square().sum().backward()
-        twin(x).square().sum().backward()
-    for ours, theirs in zip(model.parameters(), twin.parameters(), strict=True):
-        assert_close(ours.grad, theirs.grad)
 
 
 @pytest.mark.parametrize(
@@ -263,20 +164,3 @@ def test_composites_equal_their_decompositions():
     assert "ttnn.softmax" not in dissolved.op_counts()
     for executable in (whole, dissolved):
         assert_close(to_torch(executable(x)[0]), Fused()(x))
-
-
-def test_threads_share_an_executable():
-    model, inputs = perceptron(), torch.randn(32, 300, 20)
-    executable = tw.export(model, inputs[0])
-    with ThreadPoolExecutor(4) as pool:
-        outputs = [to_torch(output) for (output,) in pool.map(executable, inputs)]
-    assert_close(torch.stack(outputs), model(inputs))
-
-
-def test_a_forked_child_runs():
-    x = torch.randn(300, 20)
-    executable, array = tw.export(perceptron(), x), x.numpy()
-    (expected,) = executable(array)
-    if (child := os.fork()) == 0:
-        os._exit(int((executable(array)[0] != expected).any()))
-    assert os.waitpid(child, 0)[1] == 0

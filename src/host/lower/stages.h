@@ -99,6 +99,7 @@ private:
   Program &program_;
 
   std::set<std::string> required_;
+  double winogradBytes_ = 0; ///< Of transformed weights, in the snapshot.
 };
 
 /// The place in an input of `size` elements that tap `tap` of the window at `position` reads.

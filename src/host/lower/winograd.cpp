@@ -15,6 +15,9 @@ constexpr double costOfWeight = 22;
 constexpr double costOfTransformed = 16;
 /// And making one weight in every run, if the kernel is not frozen.
 constexpr int costOfNewWeight = 60;
+/// Transformed weights are several times the size of the kernel. A snapshot keeps this much of
+/// them, and the rest are made in every run.
+constexpr double mostKeptBytes = 48 << 20;
 /// It must save this much, since it also costs memory and a little accuracy.
 constexpr double leastGain = 1.3;
 
@@ -119,7 +122,11 @@ std::optional<StageId> StageBuilder::convolveByWinograd(StageId image, StageId k
   };
   if (windows.size() != 2 || !llvm::all_of(windows, fits) || dtype(image) != DType::F32)
     return std::nullopt;
-  const bool frozen = (*this)[kernel].constant;
+  auto bytesFor = [&](int64_t side) {
+    return estimate(channels * to[3] * (side + 2) * (side + 2)) * sizeof(float);
+  };
+  const bool frozen = (*this)[kernel].constant &&
+                      winogradBytes_ + bytesFor(chooseSide(to, channels, true)) <= mostKeptBytes;
   const int64_t side = chooseSide(to, channels, frozen), span = side + 2;
   if (side == 0)
     return std::nullopt;
@@ -137,6 +144,9 @@ std::optional<StageId> StageBuilder::convolveByWinograd(StageId image, StageId k
     };
     return pool.convert(transformed(pool, transforms.kernel, at[1], at[2], tap), DType::F32);
   }));
+
+  (*this)[weights].constant = frozen;
+  winogradBytes_ += frozen ? bytesFor(side) : 0;
 
   // The transform reads each pixel several times, in vectors of channels.
   image = copy(image);

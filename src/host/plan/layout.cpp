@@ -75,6 +75,7 @@ std::vector<Work> Planner::run() {
     if (stage.check)
       work_.push_back({*stage.check});
   }
+  readFromPanels();
   return std::move(work_);
 }
 

@@ -117,6 +117,8 @@ Plan makePlan(Program &program, const Machine &machine) {
     Step &step = (item.constant ? plan.preparation : plan.steps).emplace_back();
     std::visit([&](auto &what) { StepWriter{program, machine, kernels}.write(what, step); },
                item.what);
+    if (const auto *nest = std::get_if<Nest>(&item.what); nest && item.constant)
+      step.recipe = signatureOf(*nest);
   }
   plan.code = kernels.finish();
   plan.symbols = program.pool.symbols();

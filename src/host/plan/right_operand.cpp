@@ -83,11 +83,45 @@ std::pair<Expr, Shape> Planner::pack(Product &product, const Contraction &c, Pan
                            value);
   limitToColumns(std::get<Nest>(work_.back().what), step, panel);
 
+  if (batch.isConstant() && c.tap.isConstant() && work_.back().constant) {
+    const Expr element = right(panel, lane, c.depth);
+    const int64_t perStep = product.tile.pairs ? 2 : 1, width = widthOf(step);
+    const Size offset = Substitution({panel, lane, depth}, {c.column / width, c.column % width,
+                                                            c.depth / perStep})(offsetOf(packed));
+    if (const auto accesses = findAll(element, Node::Kind::Access); accesses.size() == 1)
+      notePacked(c, pool_.substitute(accesses.front(), Substitution({panel, lane}, {0, c.column})),
+                 pool_.access(element->type, static_cast<int>(packed->payload),
+                              offset + c.depth % perStep * 2));
+  }
   aim(step, packed, c.batch, c.tap, depth);
   step.inPlace = step.padded = true;
   step.columnStride = step.rightBytes;
   step.panelStride = step.taps * extentOf(depth) * widthOf(step) * step.rightBytes;
   return {packed, {panel, lane, depth}};
+}
+
+void Planner::notePacked(const Contraction &c, Expr original, Expr packed) {
+  const Buffer &buffer = program_.plan.buffers[original->payload];
+  for (const Shape &axes : {Shape{c.column, c.depth}, Shape{c.depth, c.column}})
+    if (buffer.kind == Buffer::Kind::Weight &&
+        buffer.bytes == iterationsOf(axes) * byteWidth(original->type) &&
+        offsetOf(original) == linearize(axes, extentsOf(axes)) * byteWidth(original->type))
+      packed_[original->payload] = {axes, packed};
+}
+
+void Planner::readFromPanels() {
+  for (Work &item : work_)
+    if (auto *nest = std::get_if<Nest>(&item.what); nest && !item.constant && !packed_.empty())
+      nest->value = pool_.transform(nest->value, [&](Expr node) {
+        const auto found =
+            node->kind == Node::Kind::Access ? packed_.find(node->payload) : packed_.end();
+        if (found == packed_.end() ||
+            byteWidth(node->type) != byteWidth(program_.stages[node->payload].type.dtype))
+          return node;
+        const auto &[axes, packed] = found->second;
+        const Shape index = delinearize(offsetOf(node) / byteWidth(node->type), extentsOf(axes));
+        return pool_.convert(pool_.substitute(packed, Substitution(axes, index)), node->type);
+      });
 }
 
 void Planner::stage(Product &product, const Contraction &c, Panels right) {

@@ -70,6 +70,11 @@ private:
   std::pair<Expr, Shape> pack(Product &product, const Contraction &c, Panels right,
                               bool tapsInside);
   void stage(Product &product, const Contraction &c, Panels right);
+  /// Both are accesses at the contraction's column and depth.
+  void notePacked(const Contraction &c, Expr original, Expr packed);
+  /// Has whatever else reads a packed weight, such as a tied embedding, read the panels. The
+  /// snapshot then needs no second copy.
+  void readFromPanels();
 
   Program &program_;
   Pool &pool_;
@@ -78,6 +83,8 @@ private:
   std::vector<bool> widened_; ///< For each stage: it is stored as f32, though its type is narrower.
   std::vector<int> origins_;  ///< Of the stage in hand.
   std::vector<bool> constant_; ///< For each buffer.
+  /// For a weight that is packed whole: its axes as it lies, and its element in the panels.
+  llvm::DenseMap<int64_t, std::pair<Shape, Expr>> packed_;
   std::vector<Work> work_;
   bool transient_ = false; ///< The weights would flush the last-level cache in every run.
 };
