@@ -33,7 +33,8 @@ def stable_diffusion() -> nn.Module:
     """Version 1's."""
     import diffusers
 
-    model: nn.Module = diffusers.UNet2DConditionModel(cross_attention_dim=768)
+    kind: Any = diffusers.UNet2DConditionModel
+    model: nn.Module = kind(cross_attention_dim=768)
     return model
 
 
@@ -75,3 +76,16 @@ def autoencoder() -> nn.Module:
     widths = [784, 128, 64, 12, 3, 12, 64, 128, 784]
     layers = [x for pair in itertools.pairwise(widths) for x in (nn.Linear(*pair), nn.ReLU())]
     return nn.Sequential(*layers[:-1], nn.Sigmoid())
+
+
+class Clip(nn.Module):
+    """Gives both embeddings and their cosines. The logits are too few to judge an error by."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.clip = transformers.CLIPModel(transformers.CLIPConfig())
+
+    def forward(self, **inputs: Any) -> torch.Tensor:
+        output = self.clip(**inputs)
+        cosines = output.logits_per_image / self.clip.logit_scale.exp()
+        return torch.cat([x.flatten() for x in (output.text_embeds, output.image_embeds, cosines)])

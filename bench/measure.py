@@ -51,4 +51,4 @@ class Accuracy:
 F32_TOLERANCE = 1e-3
 # In bf16, our error against f32 may be this many times eager's.
 BF16_MARGIN = 1.5
-BF16_RMS_MARGIN = 1.2
+BF16_RMS_MARGIN = 1.1

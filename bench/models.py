@@ -115,7 +115,7 @@ ZOO = {
     ),
     "clip": Workload(
         "CLIP ViT-B/32, 224 px",
-        _hub("CLIPModel"),
+        architectures.Clip,
         _any_image(224, input_ids=lambda step: _tokens(7)(step + 3)),
     ),
     "vilt": Workload(

@@ -61,6 +61,6 @@ class Workload:
         model, x = FirstOutput(self.architecture(**changes)).eval(), self.example(0)
         for parameter in model.parameters():
             if parameter.min() == parameter.max():  # A bias of zeros would hide a fault.
-                parameter += torch.randn_like(parameter) / 50
+                parameter.add_(torch.randn_like(parameter) / 50)
         _calibrate(model, self.example(1))
         return model.to(dtype), cast(x, dtype)

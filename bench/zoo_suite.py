@@ -3,7 +3,6 @@
 import ctypes
 import gc
 import re
-import statistics
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -80,9 +79,9 @@ def _measure(name: str) -> ZooResult:
             peak - eager_peak,
         ), eager
 
-    entries, times = zip(measure(False), measure(True), strict=True)
+    (default, eager), (frozen, _) = measure(False), measure(True)
     weights = sum(tensor.nbytes for tensor in (*model.parameters(), *model.buffers())) / 1e6
-    return ZooResult(ZOO[name].title, weights, statistics.mean(times), entries)
+    return ZooResult(ZOO[name].title, weights, eager, (default, frozen))
 
 
 def measure_zoo(names: Sequence[str]) -> Iterator[ZooResult]:

@@ -74,12 +74,13 @@ Arrays convolveBackward(const Call &call) {
   const std::vector<Window> windows = windowsOf(call, weight, 4);
   const int64_t groups = call.integer(9);
   const bool transposed = call.flag(7);
-  return {transposed
-              ? convolution(gradient, weight, windows, groups, input.dtype())
-              : convolveTransposed(gradient, weight, windows, groups, input.shape(), input.dtype()),
-          kernelGradient(transposed ? gradient : input, transposed ? input : gradient, windows,
-                         groups, weight.type()),
-          reduce(widen(gradient), Opcode::Add, otherAxes(gradient.rank(), {1}))};
+  return {
+      transposed
+          ? cornerOf(convolution(gradient, weight, windows, groups, input.dtype()), input.shape())
+          : convolveTransposed(gradient, weight, windows, groups, input.shape(), input.dtype()),
+      kernelGradient(transposed ? gradient : input, transposed ? input : gradient, windows, groups,
+                     weight.type()),
+      reduce(widen(gradient), Opcode::Add, otherAxes(gradient.rank(), {1}))};
 }
 
 } // namespace

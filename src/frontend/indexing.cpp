@@ -48,6 +48,18 @@ Subscript diagonalOf(const Call &call, int position, const Size &length) {
   return {axes, indices, x.rank() - 2};
 }
 
+/// The sizes, the strides and the offset begin at `position`. The tensor is the whole of its
+/// storage, in row-major order.
+Subscript stridedOf(const Call &call, int position) {
+  const TensorType type{DType::I64, call.sizes(position)};
+  Array index =
+      call.builder.integer(DType::I64, call.has(position + 2) ? call.size(position + 2) : 0);
+  for (auto [axis, stride] : llvm::enumerate(call.sizes(position + 1)))
+    index = index + call.builder.iota(type, static_cast<int64_t>(axis)) *
+                        call.builder.integer(DType::I64, stride);
+  return {{0}, {index}, 0};
+}
+
 } // namespace
 
 Array checked(const Array &given, const Size &size, Negative negative) {
@@ -142,6 +154,12 @@ void addIndexing(Lowerings &table) {
   });
   table.add("gather", gatherAlong);
   table.add("unfold", unfold);
+  table.add("as_strided",
+            [](const Call &call) { return stridedOf(call, 1).read(flatten(call.tensor(0))); });
+  table.add("as_strided_scatter", [](const Call &call) {
+    return reshape(stridedOf(call, 2).write(flatten(call.tensor(0)), call.tensor(1)),
+                   call.result().shape);
+  });
   table.add("diagonal", [](const Call &call) {
     return diagonalOf(call, 1, call.result().shape.back()).read(call.tensor(0));
   });

@@ -2,7 +2,7 @@
 #include "runtime/footprint.h"
 
 #include <cmath>
-#include <map>
+
 #include <set>
 
 // Costs and gains are in bytes moved between a core's cache and the levels beyond it.
@@ -29,10 +29,14 @@ public:
   ChainFinder(const std::vector<Buffer> &buffers, std::span<const Link> links,
               std::span<const int64_t> sizes, int threads)
       : buffers_(buffers), links_(links), sizes_(sizes), threads_(threads),
-        lastUse_(buffers.size()), taken_(links.size()) {
+        lastUse_(buffers.size()), taken_(links.size()), bytes_(buffers.size()),
+        wholeFor_(buffers.size(), SIZE_MAX), needed_(buffers.size()) {
     for (size_t position = 0; position < links.size(); ++position)
-      for (const int32_t buffer : links[position].step->buffers)
+      for (const int32_t buffer : links[position].step->buffers) {
         lastUse_[buffer] = position;
+        if (bytes_[buffer] == 0)
+          bytes_[buffer] = buffers[buffer].bytes.evaluate(sizes);
+      }
   }
 
   std::vector<Chain> run() {
@@ -54,7 +58,7 @@ private:
   using Members = std::vector<size_t>;
 
   const Strips &stripsOf(size_t position) const { return links_[position].step->strips; }
-  int64_t bytesOf(int32_t buffer) const { return buffers_[buffer].bytes.evaluate(sizes_); }
+  int64_t bytesOf(int32_t buffer) const { return bytes_[buffer]; }
   int64_t positionsOf(size_t position) const {
     int64_t count = 1;
     for (const Size &variable : stripsOf(position).variables)
@@ -65,12 +69,15 @@ private:
     return buffers_[buffer].kind == Buffer::Kind::Temporary && bytesOf(buffer) >= leastFoldedBytes;
   }
 
-  Chain bestEndingAt(size_t last) const {
+  Chain bestEndingAt(size_t last) {
     Members members, best;
     int64_t bestStrips = 0;
     double bestScore = -HUGE_VAL;
-    // What the members read in strips, the large ones of those, and what must be complete.
-    std::set<int32_t> read, wanted, whole;
+    std::set<int32_t> read, wanted; // What the members read in strips, and the large ones of those.
+    auto needWhole = [&](const std::vector<int32_t> &buffers) {
+      for (const int32_t buffer : buffers)
+        wholeFor_[buffer] = last;
+    };
     for (size_t distance = 0; distance < std::min(last + 1, farthestMember); ++distance) {
       const size_t position = last - distance;
       const Strips &strips = stripsOf(position);
@@ -82,14 +89,15 @@ private:
                               return wanted.contains(one.buffer);
                             }));
       if (position != last &&
-          (!belongs || whole.contains(strips.result) || lastUse_[strips.result] > last ||
+          (!belongs || wholeFor_[strips.result] == last || lastUse_[strips.result] > last ||
            taken_[position] || links_[position].bound->tasks() == 0)) {
-        const std::vector<int32_t> &buffers = links_[position].step->buffers;
-        whole.insert(buffers.begin(), buffers.end());
+        needWhole(links_[position].step->buffers);
+        if (std::ranges::all_of(wanted, [&](int32_t buffer) { return wholeFor_[buffer] == last; }))
+          break;
         continue;
       }
       members.push_back(position);
-      whole.insert(strips.wholeReads.begin(), strips.wholeReads.end());
+      needWhole(strips.wholeReads);
       for (const Strips::Read &one : strips.reads) {
         read.insert(one.buffer);
         if (isWorthFolding(one.buffer))
@@ -111,7 +119,7 @@ private:
 
   /// The gain from a chain of `members`, and the number of strips that gives it. The gain is 0 if
   /// there is nothing large to fold yet.
-  std::pair<double, int64_t> bestCut(const Members &members) const {
+  std::pair<double, int64_t> bestCut(const Members &members) {
     int64_t folded = 0;
     for (const size_t position : std::span(members).subspan(1))
       folded += bytesOf(stripsOf(position).result);
@@ -159,26 +167,31 @@ private:
   }
 
   /// Works back from the strips `chosen` of the last step's `count` to what they need of the rest.
-  Chain cut(const Members &members, int64_t count, Interval chosen) const {
+  Chain cut(const Members &members, int64_t count, Interval chosen) {
     Chain chain;
     for (const size_t position : members)
       chain.members.push_back({.position = position});
+    auto isMade = [&](int32_t buffer) {
+      return std::ranges::any_of(members,
+                                 [&](size_t other) { return stripsOf(other).result == buffer; });
+    };
     for (const size_t position : members)
       for (const Strips::Read &read : stripsOf(position).reads)
-        if (std::ranges::none_of(
-                members, [&](size_t other) { return stripsOf(other).result == read.buffer; }) &&
+        if (!isMade(read.buffer) &&
             (chain.input < 0 || bytesOf(read.buffer) > bytesOf(chain.input)))
           chain.input = read.buffer;
 
     for (int64_t strip = chosen.begin; strip < chosen.end; ++strip) {
-      std::map<int32_t, Interval> needed;
+      for (const size_t position : members)
+        for (const int32_t buffer : links_[position].step->buffers)
+          needed_[buffer] = {};
       for (Chain::Member &member : chain.members) {
         const Strips &strips = stripsOf(member.position);
         const int64_t positions = positionsOf(member.position), granule = strips.granule;
         Interval granules = Interval{0, divideUp(positions, granule)}.part(strip, count);
         if (member.position != members.front()) {
           member.positionBytes = bytesOf(strips.result) / positions;
-          const Interval bytes = needed[strips.result];
+          const Interval bytes = needed_[strips.result];
           granules = {bytes.begin / (member.positionBytes * granule),
                       divideUp(bytes.end, member.positionBytes * granule)};
         }
@@ -186,14 +199,16 @@ private:
         member.strips.push_back(own);
         member.windowBytes = std::max(member.windowBytes, own.length() * member.positionBytes);
         for (const Strips::Read &read : strips.reads) {
+          if (read.buffer != chain.input && !isMade(read.buffer))
+            continue;
           const Interval bytes = footprintOf(strips, read, own, sizes_);
           const Interval within{std::max<int64_t>(bytes.begin, 0),
                                 std::min(bytes.end, bytesOf(read.buffer))};
           if (within.length() > 0)
-            needed[read.buffer] = hull(needed[read.buffer], within);
+            needed_[read.buffer] = hull(needed_[read.buffer], within);
         }
       }
-      chain.inputBytes.push_back(needed[chain.input]);
+      chain.inputBytes.push_back(chain.input < 0 ? Interval() : needed_[chain.input]);
     }
     std::ranges::reverse(chain.members);
     return chain;
@@ -205,6 +220,10 @@ private:
   int64_t threads_;
   std::vector<size_t> lastUse_;
   std::vector<bool> taken_;
+  // For each buffer. This runs at every new size, so it keeps to flat arrays.
+  std::vector<int64_t> bytes_;
+  std::vector<size_t> wholeFor_; ///< The last step of a chain that needs it complete.
+  std::vector<Interval> needed_; ///< By the strip in hand.
 };
 
 } // namespace

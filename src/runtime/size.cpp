@@ -12,15 +12,21 @@ namespace {
 using Kind = Size::Atom::Kind;
 using Factors = std::vector<Size::Factor>;
 
+[[noreturn, gnu::cold]] void overflow(int64_t a, const char *sign, int64_t b) {
+  throw Error(message("a size overflows 64 bits: ", a, sign, b));
+}
+
 int64_t add(int64_t a, int64_t b) {
   int64_t sum = 0;
-  require(!__builtin_add_overflow(a, b, &sum), "a size overflows 64 bits: ", a, " + ", b);
+  if (__builtin_add_overflow(a, b, &sum))
+    overflow(a, " + ", b);
   return sum;
 }
 
 int64_t multiply(int64_t a, int64_t b) {
   int64_t result = 0;
-  require(!__builtin_mul_overflow(a, b, &result), "a size overflows 64 bits: ", a, " * ", b);
+  if (__builtin_mul_overflow(a, b, &result))
+    overflow(a, " * ", b);
   return result;
 }
 
@@ -294,7 +300,8 @@ int64_t Size::evaluate(std::span<const int64_t> symbols, std::span<const int64_t
         continue;
       }
       const auto values = factor->kind == Kind::Symbol ? symbols : variables;
-      require(factor->id < std::ssize(values), "the size s", factor->id, " has no value");
+      if (factor->id >= std::ssize(values))
+        throw Error(message("the size s", factor->id, " has no value"));
       value = multiply(value, values[factor->id]);
     }
     total = add(total, value);

@@ -84,6 +84,10 @@ each_float = pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16], i
         x.diagonal(-2, 2, 1) * 2,
         x.diagonal_scatter(-x[..., 0], 3, 1, 2),
     ),
+    strides=lambda x, y: (
+        (x + 1).as_strided((3, 9), (40, 2), 5) * 2,
+        (x + 1).as_strided_scatter(y[:9], (9,), (7,)),
+    ),
     order=lambda x, y: (
         *x.sort(stable=True),
         *x.round().sort(dim=1, descending=True, stable=True),
@@ -253,6 +257,16 @@ def test_layers(layer, shape, freeze, dtype):
     assert_matches_eager(model, torch.randn(shape, dtype=dtype), freeze=freeze)
 
 
+@each_float
+@pytest.mark.parametrize("rows", [1, 3, 4])
+def test_thin_products(rows, dtype, each_isa):
+    def function(x, w, batched):
+        return (x @ w).relu() @ w.T, x[:, :67] @ w[:, :67].T, x.expand(2, -1, -1) @ batched
+
+    x, w = torch.randn(rows, 192, dtype=dtype), torch.randn(192, 1001, dtype=dtype)
+    assert_matches_eager(function, x, w, torch.stack([w, -w]))
+
+
 def test_batch_norm():
     norm = nn.BatchNorm2d(20)
     norm(torch.randn(4, 20, 5, 5) * 3 + 1)
@@ -302,6 +316,12 @@ def test_winograd_stays_within_f32_error(shape, padding, each_isa):
     frozen = compiled(layer, freeze=True)(x)
     exact = layer.double()(x.double())
     assert (frozen - exact).abs().max() < 1e-5 * exact.abs().max()
+
+
+@torch.no_grad()
+def test_winograd_past_what_a_snapshot_keeps():
+    model = nn.Sequential(*(nn.Conv2d(512, 512, 3, padding=1) for _ in range(3)))
+    assert_matches_eager(model, torch.randn(1, 512, 32, 32), freeze=True)
 
 
 def test_gelu_errs_no_more_than_eager(each_isa):

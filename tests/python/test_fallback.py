@@ -81,6 +81,15 @@ def test_custom_ops():
     assert len(recording.fallbacks) == 2
 
 
+def test_strides_into_an_arguments_storage():
+    def function(x):
+        return x.view(-1).as_strided((4,), (3,), 1) * 2
+
+    fast, whole = compiled(function, strict=False), torch.arange(24.0)
+    for x in (whole[:12].clone(), whole[12:]):
+        assert_close(fast(x), function(x))
+
+
 def test_graph_breaks():
     def function(x):
         y = x.exp()

@@ -95,6 +95,34 @@ def test_gather():
     )
 
 
+def scatter(numbers, result="%sum"):
+    return f"""%r = "stablehlo.scatter"(%a, %b, %c) ({{
+      ^bb0(%old: tensor<f32>, %new: tensor<f32>):
+        {"%sum = stablehlo.add %old, %new : tensor<f32>" * (result == "%sum")}
+        stablehlo.return {result} : tensor<f32>
+    }}) {{scatter_dimension_numbers = #stablehlo.scatter<{numbers}>}} : $types"""
+
+
+def test_scatter(each_isa):
+    x, updates = whole(7, 4001), whole(300, 4001)
+    indices = np.arange(300, dtype=np.int32) * 5 % 11 - 2
+    inside = (indices >= 0) & (indices < 7)
+    rows = "update_window_dims = [1], inserted_window_dims = [0], scatter_dims_to_operand_dims = [0], index_vector_dim = 1"
+    added, replaced = x.copy(), x.copy()
+    np.add.at(added, indices[inside], updates[inside])
+    replaced[indices[inside]] = updates[inside]
+    assert_computes(scatter(rows), [x, indices, updates], added)
+    assert_computes(scatter(rows, "%new"), [x, indices, updates], replaced)
+
+    # Windows that overlap, and hang over the edges.
+    starts, windows = np.array([-1, 0, 3, 2**63 - 1, -(2**63)]), whole(5, 3)
+    padded = np.zeros(7, np.float32)
+    for start, window in zip(starts[:3], windows, strict=False):
+        padded[start + 1 : start + 4] += window
+    sliding = "update_window_dims = [1], scatter_dims_to_operand_dims = [0], index_vector_dim = 1"
+    assert_computes(scatter(sliding), [np.zeros(5, np.float32), starts, windows], padded[1:6])
+
+
 @pytest.mark.parametrize("axes", [[0], [1], [2], [0, 2], [2, 1], [0, 1, 2], []])
 @pytest.mark.parametrize(
     ("op", "function", "dtype"),

@@ -36,6 +36,7 @@ LAYERS = {
     "depthwise": (layer(nn.Conv2d, 4, 4, 3, groups=4), IMAGE),
     "patches": (layer(nn.Conv2d, 4, 9, 4, 4), IMAGE),
     "transposed": (layer(nn.ConvTranspose2d, 4, 6, 3, 2, 1, 1, groups=2), IMAGE),
+    "overhanging": (layer(nn.ConvTranspose2d, 4, 6, 3, 1, 0, 2, dilation=3), IMAGE),
     "1d": (layer(nn.Conv1d, 4, 6, 5, 3), (2, 4, 30)),
     "3d": (layer(nn.Conv3d, 3, 6, 2, padding=1), (2, *IMAGE)),
     "max_pool": (layer(nn.MaxPool2d, 3, 2, 1, ceil_mode=True), IMAGE),

@@ -16,13 +16,9 @@ from tilewright.pytorch.translate import Translation, Translator, memory_order, 
 
 _address = torch.Tensor.data_ptr
 _CPU = torch.device("cpu")
-# PyTorch's OpenMP threads spin for milliseconds after each of its ops, so a run takes those threads.
-_LAUNCHER = (
-    ctypes.cast(
-        getattr(ctypes.CDLL(torch._C.__file__), "GOMP_parallel", None), ctypes.c_void_p
-    ).value
-    or 0
-)
+# PyTorch's OpenMP threads spin for a long time after each of its ops, so a run takes those threads.
+_GOMP_PARALLEL: Any = getattr(ctypes.CDLL(torch._C.__file__), "GOMP_parallel", None)
+_LAUNCHER = ctypes.cast(_GOMP_PARALLEL, ctypes.c_void_p).value or 0
 
 
 def compile_translation(translation: Translation, target: str) -> _core.Executable:

@@ -70,7 +70,7 @@ def period_of(symbol: sympy.Symbol, graph: fx.Graph) -> int:
     """The least multiple of all that the graph's shapes divide `symbol` by."""
     values = (node.meta.get("val") for node in graph.nodes)
     shapes = (value.shape for value in values if isinstance(value, torch.Tensor))
-    sizes = {size.node.expr for shape in shapes for size in shape if isinstance(size, torch.SymInt)}
+    sizes = {sympy.sympify(size) for shape in shapes for size in shape}
     quotients = (one for size in sizes for one in size.atoms(FloorDiv) if one.has(symbol))
     return math.lcm(*(int(one.args[1]) for one in quotients if one.args[1].is_Integer))
 
@@ -144,7 +144,7 @@ class Sizes:
             self.symbols[formula] = Size.symbol(len(self.symbols))
         return self.symbols[formula]
 
-    def _translate(self, formula: Any, whole: torch.SymInt) -> Size | None:
+    def _translate(self, formula: Any, whole: Any) -> Size | None:
         """Nothing if it would take a symbol that may be negative."""
         if formula.is_Integer:
             return Size(int(formula)) if abs(formula) < 2**63 else None

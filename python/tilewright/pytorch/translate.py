@@ -11,7 +11,8 @@ from typing import Any, cast
 import sympy
 import torch
 from torch import fx
-from torch.fx.experimental.symbolic_shapes import optimization_hint
+from torch._prims_common import is_contiguous_or_false
+from torch.fx.experimental.symbolic_shapes import optimization_hint, statically_known_true
 
 from tilewright import _core
 from tilewright.arrays import is_supported
@@ -94,6 +95,18 @@ def _placement(tensor: torch.Tensor) -> object:
     return tensor.storage_offset(), [(size, str(size) == "1" or stride) for size, stride in steps]
 
 
+def _fills_storage(node: fx.Node) -> bool:
+    """Whether it is all of its storage, in order. No guard promises that of an argument."""
+    tensor, producer = value_of(node), producer_of(node)
+    if producer.op != "call_function" or not is_contiguous_or_false(tensor):
+        return False
+    whole = tensor.untyped_storage().nbytes() == tensor.numel() * tensor.element_size()
+    inherits = getattr(producer.target, "is_view", False) or "scatter" in str(producer.target)
+    return statically_known_true(whole) and (
+        not inherits or _fills_storage(producer.all_input_nodes[0])
+    )
+
+
 def _arguments_of(node: fx.Node) -> list[Any]:
     """In the schema's order, with defaults filled in."""
     assert isinstance(node.target, torch._ops.OpOverload)
@@ -144,6 +157,10 @@ class Translator:
         """Why `node` can't be given to the importer, if it can't."""
         if _op_of(node) not in LOWERED:
             return "it has no lowering"
+        if _op_of(node).startswith("aten.as_strided") and not _fills_storage(
+            node.all_input_nodes[0]
+        ):
+            return "it reads its argument's storage"
         if node in self._defining:
             return "its size depends on data"
         try:

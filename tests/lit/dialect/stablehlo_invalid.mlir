@@ -127,3 +127,28 @@ func.func @main(%a: tensor<3xf32>) -> tensor<3xf32> {
   %r = stablehlo.custom_call @lapack(%a) : (tensor<3xf32>) -> tensor<3xf32>
   return %r : tensor<3xf32>
 }
+
+// -----
+
+func.func @main(%a: tensor<4x3xf32>, %i: tensor<2xi32>, %u: tensor<5x3xf32>) -> tensor<4x3xf32> {
+  // expected-error @below {{the updates must be float32[2, 3], got float32[5, 3]}}
+  %r = "stablehlo.scatter"(%a, %i, %u) ({
+  ^bb0(%old: tensor<f32>, %new: tensor<f32>):
+    stablehlo.return %new : tensor<f32>
+  }) {scatter_dimension_numbers = #stablehlo.scatter<update_window_dims = [1],
+      inserted_window_dims = [0], scatter_dims_to_operand_dims = [0], index_vector_dim = 1>}
+      : (tensor<4x3xf32>, tensor<2xi32>, tensor<5x3xf32>) -> tensor<4x3xf32>
+  return %r : tensor<4x3xf32>
+}
+
+// -----
+
+func.func @main(%a: tensor<4xi64>) -> tensor<4xi64> {
+  // expected-error @below {{only an ascending sort of int64 is supported}}
+  %r = "stablehlo.sort"(%a) ({
+  ^bb0(%x: tensor<i64>, %y: tensor<i64>):
+    %before = stablehlo.compare LT, %y, %x : (tensor<i64>, tensor<i64>) -> tensor<i1>
+    stablehlo.return %before : tensor<i1>
+  }) : (tensor<4xi64>) -> tensor<4xi64>
+  return %r : tensor<4xi64>
+}
