@@ -13,6 +13,8 @@
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
 
+#include <bit>
+
 namespace nb = nanobind;
 using namespace nb::literals;
 using namespace tilewright;
@@ -103,8 +105,7 @@ void bindExecutable(nb::module_ &module) {
              const std::vector<uintptr_t> &inputs, const std::vector<uintptr_t> &outputs,
              int threads, uintptr_t launcher) {
             const BorrowedThreads borrowed(threads,
-                                           reinterpret_cast<BorrowedThreads::Launcher>(
-                                               launcher)); // NOLINT(performance-no-int-to-ptr)
+                                           std::bit_cast<BorrowedThreads::Launcher>(launcher));
             self.runInto(sizes, pointersOf(inputs), pointersOf(outputs));
           },
           ReleaseGil());

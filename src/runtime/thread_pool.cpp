@@ -82,11 +82,10 @@ public:
   static ThreadPool *instance;
 
   static ThreadPool *create() noexcept {
-    pthread_atfork(nullptr, nullptr, [] {
-      instance = new ThreadPool;
-      instance->mayBorrow_ = false; // OpenMP would wait for threads that the child doesn't have.
-    });
-    return new ThreadPool; // NOLINT(bugprone-unhandled-exception-at-new)
+    // OpenMP would wait for threads that the child doesn't have.
+    pthread_atfork(nullptr, nullptr,
+                   [] { (instance = new (std::nothrow) ThreadPool)->mayBorrow_ = false; });
+    return new (std::nothrow) ThreadPool;
   }
 
   /// Does nothing, and returns false, if another caller holds the pool.

@@ -48,6 +48,13 @@ def signed(value, bits):
     return (value + 2 ** (bits - 1)) % 2**bits - 2 ** (bits - 1)
 
 
+@mpmath.workdps(40)
+def log_gamma(a):
+    if not np.isfinite(a) or (a <= 0 and a == np.floor(a)):
+        return abs(a) + math.inf
+    return float(mpmath.loggamma(a).real)
+
+
 REFERENCES = {
     "Add": np.add,
     "Subtract": np.subtract,
@@ -89,9 +96,7 @@ REFERENCES = {
     "Cosh": np.cosh,
     "Sinh": np.sinh,
     "Erfc": np.vectorize(math.erfc),
-    "Lgamma": np.vectorize(
-        lambda a: math.inf if a <= 0 and a == np.floor(a) else float(mpmath.loggamma(a).real)
-    ),
+    "Lgamma": np.vectorize(log_gamma),
     "IsFinite": np.isfinite,
     "And": np.bitwise_and,
     "Or": np.bitwise_or,
