@@ -65,12 +65,17 @@ Snapshot::Snapshot(const Plan &plan, std::span<const std::optional<Fingerprint>>
   std::vector<int32_t> missing;
   std::vector<bool> shared(plan.buffers.size());
   std::vector<int64_t> offsets{0};
+  // Layers that share their weights each pack them. The preparation may write such a buffer again.
+  std::map<Fingerprint, int32_t> firstWith;
+  std::vector<std::pair<int32_t, int32_t>> repeats;
   for (const std::scoped_lock lock(registry.mutex); const int32_t id : keptBuffers(plan)) {
-    if (const auto &fingerprint = fingerprints[id])
-      kept_[id] = registry.buffers[*fingerprint].lock();
+    const auto &fingerprint = fingerprints[id];
+    kept_[id] = fingerprint ? registry.buffers[*fingerprint].lock() : nullptr;
     shared[id] = kept_[id] != nullptr;
     if (shared[id]) {
       addresses[id] = kept_[id].get();
+    } else if (fingerprint && !firstWith.try_emplace(*fingerprint, id).second) {
+      repeats.emplace_back(id, firstWith[*fingerprint]);
     } else {
       missing.push_back(id);
       offsets.push_back(offsets.back() + roundUp(plan.buffers[id].bytes.offset(), cacheLine));
@@ -86,6 +91,8 @@ Snapshot::Snapshot(const Plan &plan, std::span<const std::optional<Fingerprint>>
       std::memcpy(kept_[id].get(), addresses[id], plan.buffers[id].bytes.offset());
     addresses[id] = kept_[id].get();
   });
+  for (const auto &[id, first] : repeats)
+    addresses[id] = addresses[first];
   Arena arena;
   const std::vector<Step> steps = neededSteps(plan, missing, shared);
   Workspace(plan, steps, addresses).run({}, team, arena);

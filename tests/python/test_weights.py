@@ -129,6 +129,14 @@ def test_the_graphs_of_a_model_share_one_snapshot():
     assert resident_bytes() - before < 1.7 * model[0].weight.nbytes
 
 
+def test_a_repeated_layer_is_held_once():
+    layer, x = nn.Linear(4096, 4096), torch.randn(5, 4096)
+    model = nn.Sequential(*[layer, nn.Tanh()] * 8)
+    fast, before = compiled(model, freeze=True), resident_bytes()
+    assert_close(fast(x), model(x))
+    assert resident_bytes() - before < 3 * layer.weight.nbytes
+
+
 def test_a_later_graph_shares_nothing_that_has_changed():
     model = perceptron()
     fast, x = compiled(model, freeze=True), torch.randn(3, 20)
