@@ -7,10 +7,10 @@
 namespace tilewright {
 
 ArenaLayout layOutArena(const std::vector<Buffer> &buffers,
-                        std::span<const std::vector<int32_t>> uses,
+                        std::span<const std::span<const int32_t>> uses,
                         std::span<const int64_t> sizes) {
-  std::vector<const std::vector<int32_t> *> lastUse(buffers.size());
-  for (const std::vector<int32_t> &step : uses)
+  std::vector<const std::span<const int32_t> *> lastUse(buffers.size());
+  for (const std::span<const int32_t> &step : uses)
     for (const int32_t buffer : step)
       lastUse[buffer] = &step;
 
@@ -21,7 +21,7 @@ ArenaLayout layOutArena(const std::vector<Buffer> &buffers,
   std::vector<Span> live; // By address.
   std::vector<bool> placed(buffers.size());
   ArenaLayout layout;
-  for (const std::vector<int32_t> &step : uses) {
+  for (const std::span<const int32_t> &step : uses) {
     for (const int32_t buffer : step) {
       if (buffers[buffer].kind != Buffer::Kind::Temporary || placed[buffer])
         continue;

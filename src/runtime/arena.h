@@ -12,6 +12,7 @@ struct ArenaLayout {
 /// `uses` has the buffers of each step in turn. Places the temporary ones so that none overlaps
 /// another that is live with it. It is quick enough to run again for each new `sizes`.
 ArenaLayout layOutArena(const std::vector<Buffer> &buffers,
-                        std::span<const std::vector<int32_t>> uses, std::span<const int64_t> sizes);
+                        std::span<const std::span<const int32_t>> uses,
+                        std::span<const int64_t> sizes);
 
 } // namespace tilewright

@@ -9,7 +9,7 @@ namespace tilewright {
 /// A step, and its tasks.
 struct Link {
   const Step *step;
-  std::unique_ptr<BoundStep> bound;
+  std::shared_ptr<const BoundStep> bound;
 };
 
 /// Steps that run together, strip by strip, so that what passes between them stays in one core's

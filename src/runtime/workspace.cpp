@@ -6,6 +6,7 @@
 #include "runtime/wave.h"
 #include "tilewright/error.h"
 
+#include <deque>
 #include <utility>
 
 namespace tilewright {
@@ -28,14 +29,21 @@ private:
   const CheckStep *step_;
 };
 
-std::unique_ptr<BoundStep> bindStep(const Step &step, std::span<const int64_t> sizes, int threads) {
+bool isSettled(const Step &step) {
+  const auto *loop = std::get_if<LoopStep>(&step.work);
+  return loop ? loop->iterations.isConstant() && loop->work.isConstant()
+              : std::holds_alternative<CheckStep>(step.work);
+}
+
+std::shared_ptr<const BoundStep> bindStep(const Step &step, std::span<const int64_t> sizes,
+                                          int threads) {
   if (const auto *loop = std::get_if<LoopStep>(&step.work))
-    return std::make_unique<BoundLoop>(*loop, sizes, threads);
+    return std::make_shared<BoundLoop>(*loop, sizes, threads);
   if (const auto *contraction = std::get_if<ContractionStep>(&step.work))
-    return std::make_unique<BoundContraction>(*contraction, sizes, threads);
+    return std::make_shared<BoundContraction>(*contraction, sizes, threads);
   if (const auto *sort = std::get_if<SortStep>(&step.work))
-    return std::make_unique<BoundSort>(*sort, sizes, threads);
-  return std::make_unique<BoundCheck>(std::get<CheckStep>(step.work));
+    return std::make_shared<BoundSort>(*sort, sizes, threads);
+  return std::make_shared<BoundCheck>(std::get<CheckStep>(step.work));
 }
 
 } // namespace
@@ -76,14 +84,20 @@ void Workspace::run(std::span<const int64_t> sizes, const Team &team, Arena &are
   });
 }
 
-std::vector<std::vector<int32_t>> Workspace::bindPhases(std::span<const int64_t> sizes,
-                                                        int threads) {
+ArenaLayout Workspace::bindPhases(std::span<const int64_t> sizes, int threads) {
   std::vector<Link> links;
   links.reserve(steps_.size());
-  for (const Step &step : steps_)
-    links.push_back({&step, bindStep(step, sizes, threads)});
-  std::vector<std::vector<int32_t>> uses(steps_.size());
+  if (std::exchange(settledThreads_, threads) != threads)
+    settled_.assign(steps_.size(), nullptr);
+  for (const Step &step : steps_) {
+    std::shared_ptr<const BoundStep> &settled = settled_[links.size()];
+    links.push_back({&step, settled ? settled : bindStep(step, sizes, threads)});
+    if (!settled && isSettled(step))
+      settled = links.back().bound;
+  }
+  std::vector<std::span<const int32_t>> uses(steps_.size());
   std::ranges::transform(steps_, uses.begin(), &Step::buffers);
+  std::deque<std::vector<int32_t>> merged; // The buffers of each chain and wave.
 
   auto take = [&](const std::vector<size_t> &positions, std::vector<int32_t> &used) {
     std::vector<Link> members;
@@ -97,12 +111,12 @@ std::vector<std::vector<int32_t>> Workspace::bindPhases(std::span<const int64_t>
     const size_t last = chain.members.back().position;
     std::vector<size_t> positions(chain.members.size());
     std::ranges::transform(chain.members, positions.begin(), &Chain::Member::position);
-    std::vector<int32_t> used;
+    std::vector<int32_t> &used = merged.emplace_back();
     std::vector<Link> members = take(positions, used);
     for (const Link &member : std::span(members).first(members.size() - 1))
       std::erase(used, member.step->strips.result);
-    uses[last] = std::move(used);
-    links[last] = {nullptr, std::make_unique<BoundChain>(std::move(chain), std::move(members),
+    uses[last] = used;
+    links[last] = {nullptr, std::make_shared<BoundChain>(std::move(chain), std::move(members),
                                                          plan_.buffers.size())};
   }
 
@@ -110,10 +124,11 @@ std::vector<std::vector<int32_t>> Workspace::bindPhases(std::span<const int64_t>
   const auto waves = &steps_ == &plan_.steps ? findWaves(plan_.buffers, links, sizes)
                                              : std::vector<std::vector<size_t>>();
   std::vector<Link> first;
-  std::vector<std::vector<int32_t>> firstUses(waves.size());
+  std::vector<std::span<const int32_t>> firstUses;
   for (const std::vector<size_t> &wave : waves) {
-    std::vector<Link> members = take(wave, firstUses[first.size()]);
-    first.push_back({nullptr, std::make_unique<BoundWave>(std::move(members))});
+    std::vector<Link> members = take(wave, merged.emplace_back());
+    firstUses.emplace_back(merged.back());
+    first.push_back({nullptr, std::make_shared<BoundWave>(std::move(members))});
   }
   links.insert(links.begin(), std::move_iterator(first.begin()), std::move_iterator(first.end()));
   uses.insert(uses.begin(), firstUses.begin(), firstUses.end());
@@ -133,7 +148,7 @@ std::vector<std::vector<int32_t>> Workspace::bindPhases(std::span<const int64_t>
       next = nullptr;
   }
   std::ranges::reverse(phases_);
-  return uses;
+  return layOutArena(plan_.buffers, uses, sizes);
 }
 
 void Workspace::rebind(std::span<const int64_t> sizes, int threads) {
@@ -142,7 +157,7 @@ void Workspace::rebind(std::span<const int64_t> sizes, int threads) {
     checkRequirements(plan_, sizes);
 
   memory_ = nullptr;
-  layout_ = layOutArena(plan_.buffers, bindPhases(sizes, threads), sizes);
+  layout_ = bindPhases(sizes, threads);
   scratchBytes_ = 0;
   ends_.clear();
   for (const Phase &phase : phases_) {

@@ -26,7 +26,7 @@ public:
 private:
   /// What runs between two meetings of the workers: a step, or a chain or wave of them.
   struct Phase {
-    std::unique_ptr<BoundStep> bound;
+    std::shared_ptr<const BoundStep> bound;
     const Step *step; ///< Null if it has several.
     const BoundStep *nextContraction = nullptr;
   };
@@ -34,13 +34,15 @@ private:
     std::pair<size_t, int64_t> expected; ///< The phase and task that would continue its last.
   };
 
-  /// Gives the buffers that each phase needs in the arena.
-  std::vector<std::vector<int32_t>> bindPhases(std::span<const int64_t> sizes, int threads);
+  ArenaLayout bindPhases(std::span<const int64_t> sizes, int threads);
   void rebind(std::span<const int64_t> sizes, int threads);
 
   const Plan &plan_;
   const std::vector<Step> &steps_;
   std::vector<int64_t> sizes_;
+  /// For each step that no size changes, what it was bound as for `settledThreads_`.
+  std::vector<std::shared_ptr<const BoundStep>> settled_;
+  int settledThreads_ = 0;
   std::vector<Phase> phases_;
   std::vector<int64_t> ends_;   ///< The running total of the phases' tasks.
   std::vector<Worker> workers_; ///< Empty until it is bound.

@@ -16,7 +16,8 @@ TEST(Arena, ReusesMemoryOnlyAfterTheLastUse) {
       4, {.kind = Buffer::Kind::Temporary, .bytes = Size::symbol(0) * 64});
   const std::vector<std::vector<int32_t>> steps{{0}, {1, 0}, {2, 1}, {3, 2, 1}};
   const std::array<int64_t, 1> sizes{2};
-  const ArenaLayout layout = layOutArena(buffers, steps, sizes);
+  const std::vector<std::span<const int32_t>> uses(steps.begin(), steps.end());
+  const ArenaLayout layout = layOutArena(buffers, uses, sizes);
   EXPECT_EQ(layout.offsets, (decltype(layout.offsets){{0, 0}, {1, 128}, {2, 0}, {3, 256}}));
   EXPECT_EQ(layout.bytes, 384);
 }

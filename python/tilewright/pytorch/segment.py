@@ -66,10 +66,14 @@ class Segment:
 
         stored = (memory_order(value_of(node)) for node in self.inputs)
         self._permuted = [(i, order) for i, order in enumerate(stored) if order != sorted(order)]
-        self._outputs = [
+        kinds = [
             (translator.type_of(value_of(node)).shape, order, value_of(node).dtype)
             for node, order in orders
         ]
+        # The layers of a cache are many outputs with the same layout.
+        names = [*map(str, kinds)]
+        distinct = dict(zip(names, kinds, strict=True))
+        self._kinds, self._kind_of = [*distinct.values()], [*map([*distinct].index, names)]
         self._homes = {
             outputs.index(node): self.inputs.index(home)
             for node, home in homes.items()
@@ -119,10 +123,11 @@ class Segment:
     ) -> list[tuple[list[int], list[int], torch.dtype]]:
         known, layouts = self._layouts
         if known != sizes:
-            layouts = []
-            for formulas, order, dtype in self._outputs:
+            distinct = []
+            for formulas, order, dtype in self._kinds:
                 shape = [formula.evaluate(sizes) for formula in formulas]
-                layouts.append((shape, _dense_strides(shape, order), dtype))
+                distinct.append((shape, _dense_strides(shape, order), dtype))
+            layouts = [distinct[kind] for kind in self._kind_of]
             self._layouts = (sizes, layouts)
         return layouts
 

@@ -331,10 +331,13 @@ private:
 
   StageId lower(mlir::func::ReturnOp op) {
     for (const mlir::Value value : op.getOperands()) {
-      // A scatter works in the output itself, which may be where its operand lies.
+      // A scatter works in the output itself, which may be where its operand lies. So does a join,
+      // which is how a cache grows.
       const Stage &stage = stages_[of(value)];
-      const StageId output =
-          stage.scatter && !stage.place && !stage.constant ? of(value) : stages_.copy(of(value));
+      const bool isDirect = (stage.scatter || value.getDefiningOp<ttnn::ConcatOp>()) &&
+                            !stage.place && !stage.constant;
+      const StageId output = isDirect ? of(value) : stages_.copy(of(value));
+      stages_[output].stored = stages_[output].rowMajor = true;
       stages_[output].constant = false; // Each run writes it.
       stages_[output].place = bufferFor(Buffer::Kind::Output, plan_.outputs.size(), typeOf(value));
       plan_.outputs.push_back(typeOf(value));
